@@ -1,0 +1,54 @@
+//! Commits, as callers see them.
+
+use std::collections::BTreeMap;
+
+use crate::{ChangeCounts, CommitId, Timestamp};
+
+api_types! {
+    pub struct Commit {
+        pub id: CommitId,
+        /// The branch's previous head; the empty hash for a first commit.
+        pub parent: CommitId,
+        /// The commit that a merge brought in.
+        pub merged: Option<CommitId>,
+        /// Later than the time of every ancestor, whatever the clocks said.
+        pub time: Timestamp,
+        pub meta: CommitMeta,
+        pub origin: Option<Origin>,
+        /// Keys changed, against `parent`.
+        pub changes: ChangeCounts,
+    }
+
+    /// What a commit says about itself. It has room for all of Nessie's fields.
+    #[derive(Default)]
+    pub struct CommitMeta {
+        pub message: String,
+        /// The authenticated principal. Clients cannot choose it.
+        pub committer: String,
+        pub authors: Vec<String>,
+        pub author_time: Option<Timestamp>,
+        pub signed_off_by: Vec<String>,
+        pub properties: BTreeMap<String, Vec<String>>,
+    }
+
+    /// The commit that another one was made from.
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Origin {
+        CherryPick(CommitId),
+        Revert(CommitId),
+        Rollback(CommitId),
+    }
+}
+
+impl Commit {
+    /// The message's first line.
+    pub fn subject(&self) -> &str {
+        self.meta.message.lines().next().unwrap_or_default()
+    }
+
+    /// The parents that are real commits, first parent first.
+    pub fn parents(&self) -> impl Iterator<Item = CommitId> + use<> {
+        std::iter::once(self.parent).chain(self.merged).filter(|id| !id.is_empty())
+    }
+}

@@ -1,0 +1,48 @@
+//! The words that every other crate speaks. No I/O; also compiles to wasm.
+//!
+//! Every name is checked when it is parsed, deserialization included, so
+//! holding a value proves that it is valid.
+
+#[macro_use]
+mod text;
+
+mod change;
+mod commit;
+mod commit_id;
+mod content;
+mod grant;
+mod key;
+mod name;
+mod pattern;
+mod problem;
+mod reference;
+mod report;
+mod request;
+mod revision;
+mod table;
+mod time;
+mod token;
+pub mod wording;
+
+pub use change::{Change, ChangeCounts, ChangeKind, Conflict, ConflictKind};
+pub use commit::{Commit, CommitMeta, Origin};
+pub use commit_id::{CommitId, CommitPrefix};
+pub use content::{
+    Content, ContentId, ContentKind, Entry, Payload, Properties, SnapshotId, TablePointer,
+    ViewPointer,
+};
+pub use grant::{Grant, Role};
+pub use key::Key;
+pub use name::{RefName, RepoName, TokenName};
+pub use pattern::Pattern;
+pub use problem::{Problem, ProblemCode};
+pub use reference::{Distance, RefAction, RefKind, Reference, ReflogEntry, Repository};
+pub use report::{
+    CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, RefPage, WriteReport,
+};
+pub use request::{CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, SignIn};
+pub use revision::{Revision, Start, Step};
+pub use table::{Column, SnapshotSummary, TableSummary};
+pub use text::Invalid;
+pub use time::Timestamp;
+pub use token::{CreatedToken, Identity, Token};

@@ -1,0 +1,80 @@
+//! Response bodies of Morag's API.
+
+use crate::{
+    Change, Commit, CommitId, Conflict, Distance, Entry, Key, RefName, Reference, Revision,
+};
+
+api_types! {
+    pub struct RefPage {
+        pub refs: Vec<ListedRef>,
+        /// Pass as `after` for the next page.
+        pub next: Option<RefName>,
+    }
+
+    pub struct ListedRef {
+        #[serde(flatten)]
+        pub reference: Reference,
+        /// Against the default branch, if asked for and readable.
+        pub distance: Option<Distance>,
+    }
+
+    /// First-parent history, newest first.
+    pub struct LogPage {
+        pub commits: Vec<Commit>,
+        /// Pass as `ref` for the next page.
+        pub next: Option<Revision>,
+    }
+
+    /// Commits along all parents, each before its parents.
+    pub struct Graph {
+        pub commits: Vec<Commit>,
+        /// The refs that point at one of `commits`.
+        pub refs: Vec<Reference>,
+        pub has_more: bool,
+    }
+
+    pub struct CommitDetail {
+        pub commit: Commit,
+        /// Against the first parent. Absent if the caller may see the commit
+        /// in a graph but not its contents.
+        pub changes: Option<Vec<Change>>,
+    }
+
+    pub struct Diff {
+        pub from: CommitId,
+        pub to: CommitId,
+        pub changes: Vec<Change>,
+    }
+
+    /// What merging `source` into `target` would do.
+    pub struct Comparison {
+        pub source: CommitId,
+        pub target: CommitId,
+        /// Of the source, against the target.
+        pub distance: Distance,
+        /// More than one after criss-cross merges.
+        pub merge_bases: Vec<CommitId>,
+        /// The newest of the source's first-parent commits that the target lacks.
+        pub commits: Vec<Commit>,
+        pub changes: Vec<Change>,
+        pub conflicts: Vec<Conflict>,
+    }
+
+    /// What a merge, revert or rollback did, or in a dry run would do.
+    pub struct WriteReport {
+        pub branch: RefName,
+        pub previous_head: CommitId,
+        /// Absent in a dry run, and when there was nothing to do.
+        pub commit: Option<Commit>,
+        pub changes: Vec<Change>,
+        /// Filled only in a dry run; a real write fails instead.
+        pub conflicts: Vec<Conflict>,
+    }
+
+    pub struct EntryPage {
+        pub commit: CommitId,
+        pub entries: Vec<Entry>,
+        /// Pass as `after` for the next page.
+        pub next: Option<Key>,
+    }
+}

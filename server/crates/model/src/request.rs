@@ -1,0 +1,67 @@
+//! Request bodies of Morag's API. Unknown fields are refused, so that a
+//! misspelt `dry_run` cannot turn a preview into a write.
+
+use crate::{CommitId, Grant, RefKind, RefName, RepoName, Revision, TokenName};
+
+api_types! {
+    #[serde(deny_unknown_fields)]
+    pub struct CreateRepository {
+        pub name: RepoName,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct CreateRef {
+        pub name: RefName,
+        pub kind: RefKind,
+        /// The default branch if absent.
+        pub from: Option<Revision>,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct Merge {
+        /// Write `branch@hash` to merge exactly the commit that was reviewed.
+        pub source: Revision,
+        pub into: RefName,
+        pub message: Option<String>,
+        /// Refuse if the branch is anywhere else.
+        pub expected_head: Option<CommitId>,
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct Revert {
+        pub commit: Revision,
+        pub on: RefName,
+        pub message: Option<String>,
+        /// Refuse if the branch is anywhere else.
+        pub expected_head: Option<CommitId>,
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct Rollback {
+        pub branch: RefName,
+        pub to: Revision,
+        pub message: Option<String>,
+        /// Refuse if the branch is anywhere else.
+        pub expected_head: Option<CommitId>,
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct CreateToken {
+        pub name: TokenName,
+        pub grants: Vec<Grant>,
+        /// The token never expires if absent.
+        pub expires_in_seconds: Option<u64>,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct SignIn {
+        /// A token's secret, or the code of a sign-in link.
+        pub secret: String,
+    }
+}

@@ -1,0 +1,32 @@
+//! Tokens, and who a caller turns out to be.
+
+use crate::{Grant, Timestamp, TokenName};
+
+api_types! {
+    pub struct Token {
+        pub name: TokenName,
+        pub owner: String,
+        pub grants: Vec<Grant>,
+        pub created_at: Timestamp,
+        pub expires_at: Option<Timestamp>,
+        pub revoked_at: Option<Timestamp>,
+    }
+
+    pub struct CreatedToken {
+        pub token: Token,
+        /// Shown this once. Morag keeps only its hash.
+        pub secret: String,
+    }
+
+    /// The caller, and what it may do in one repository.
+    pub struct Identity {
+        pub name: String,
+        pub grants: Vec<Grant>,
+    }
+}
+
+impl Token {
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+}

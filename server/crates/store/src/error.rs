@@ -1,0 +1,62 @@
+use std::sync::Arc;
+
+use morag_model::{Change, CommitId, Conflict, Key, RefKind, RefName, RepoName, TokenName};
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Every variant but `OutcomeUnknown` means that nothing was written.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("repository {0} does not exist")]
+    NoSuchRepository(RepoName),
+    #[error("repository {0} already exists")]
+    RepositoryExists(RepoName),
+    #[error("there is no branch or tag named {0}")]
+    NoSuchRef(RefName),
+    #[error("a branch or tag named {0} already exists")]
+    RefExists(RefName),
+    #[error("{name} is a {actual}, not a {wanted}")]
+    WrongRefKind { name: RefName, actual: RefKind, wanted: RefKind },
+    #[error("{0} is the default branch and cannot be deleted")]
+    DefaultBranch(RefName),
+    #[error("{name} has moved from {} to {}", expected.short(), actual.short())]
+    RefMoved { name: RefName, expected: CommitId, actual: CommitId },
+    #[error("commit {} does not exist", .0.short())]
+    NoSuchCommit(CommitId),
+    #[error("commit {} is not in the branch's history", .0.short())]
+    NotInHistory(CommitId),
+    #[error("{0} appears twice in one commit")]
+    RepeatedKey(Key),
+    #[error("the change conflicts with the branch")]
+    Conflicts(Vec<Conflict>),
+    #[error("the change to {} is not allowed", .0.key)]
+    Refused(Box<Change>),
+    #[error("a token named {0} already exists; revoke it or choose another name")]
+    TokenExists(TokenName),
+    #[error("there is no unrevoked token named {0}")]
+    NoSuchToken(TokenName),
+    #[error("too many writes are waiting for {0}; try again shortly")]
+    QueueFull(RefName),
+    #[error("the write may have succeeded; look before you retry ({0})")]
+    OutcomeUnknown(String),
+    #[error("the database was written by a newer release of Morag ({0}); upgrade Morag")]
+    NewerRelease(String),
+    #[error("the database URL is not valid: {0}")]
+    BadDatabaseUrl(String),
+    #[error("the database is damaged: {0}")]
+    Damaged(String),
+    #[error("{0}")]
+    Database(Arc<sqlx::Error>),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
+    }
+}
+
+impl StoreError {
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}

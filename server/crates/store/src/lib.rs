@@ -1,0 +1,66 @@
+//! Morag's history: the key tree, the commit graph, refs and key-level merge,
+//! on SQLite or PostgreSQL. This crate owns all SQL and knows nothing of
+//! permissions. `docs/architecture.md` explains the design.
+
+mod commit;
+mod contents;
+mod db;
+mod encoding;
+mod error;
+mod graph;
+mod history;
+mod identity;
+mod plan;
+mod queue;
+mod reflog;
+mod refs;
+mod repo;
+mod tree;
+
+use std::sync::Arc;
+
+pub use contents::Contents;
+pub use db::DatabaseLocation;
+pub use error::{Result, StoreError};
+pub use graph::Divergence;
+pub use history::History;
+pub use identity::{NewToken, Principal, SecretHash, StoredToken, TokenId, UserId};
+pub use plan::{Edit, Plan};
+pub use queue::{ChangeGuard, Write, Written};
+pub use repo::{Repo, RepoId};
+
+use db::{Database, sql};
+use history::ObjectCache;
+use queue::Queues;
+
+/// A database and the caches in front of it. Clones share both.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    db: Database,
+    cache: ObjectCache,
+    queues: Queues,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(location: &DatabaseLocation) -> Result<Self> {
+        let db = Database::open(location).await?;
+        Ok(Self(Arc::new(Shared { db, cache: history::new_cache(), queues: Queues::default() })))
+    }
+
+    /// Succeeds if the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        self.db().fetch(sql("SELECT 1")).await.map(drop)
+    }
+
+    /// Waits for open transactions, then disconnects.
+    pub async fn close(&self) {
+        self.db().close().await;
+    }
+
+    fn db(&self) -> &Database {
+        &self.0.db
+    }
+}

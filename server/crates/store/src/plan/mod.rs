@@ -1,0 +1,124 @@
+//! Working out what an edit would do to a head. A preview and the real write
+//! run the same code; only the real write keeps the staged objects.
+
+mod expectations;
+mod merge_value;
+mod structure;
+mod three_way;
+
+use morag_model::{Change, CommitId, Conflict, ConflictKind, Origin, RefAction};
+
+use crate::contents::Roots;
+use crate::{Divergence, History, Result, StoreError};
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Applies if every key still holds its `before`, whatever else has changed.
+    /// A change from a value to the same value only asserts that value.
+    Commit(Vec<Change>),
+    Merge(CommitId),
+    CherryPick(CommitId),
+    /// Undoes what the commit did to its first parent.
+    Revert(CommitId),
+    /// Restores every key to what it was at the commit.
+    Rollback(CommitId),
+}
+
+pub struct Plan {
+    /// Against the head, in key order. Leaves out the keys in conflict.
+    pub changes: Vec<Change>,
+    /// If there are any, the plan cannot be carried out.
+    pub conflicts: Vec<Conflict>,
+    pub(crate) head: CommitId,
+    pub(crate) roots: Roots,
+    pub(crate) merge: Option<PlannedMerge>,
+    pub(crate) origin: Option<Origin>,
+    pub(crate) action: RefAction,
+}
+
+pub(crate) struct PlannedMerge {
+    pub source: CommitId,
+    pub divergence: Divergence,
+}
+
+impl Plan {
+    /// For a merge, the source against the head.
+    pub fn divergence(&self) -> Option<&Divergence> {
+        self.merge.as_ref().map(|merge| &merge.divergence)
+    }
+
+    /// A merge that changes no key is still recorded if it brings in commits:
+    /// it moves the merge base, which spares the next merge false conflicts.
+    pub(crate) fn needs_commit(&self) -> bool {
+        match self.divergence() {
+            Some(divergence) => divergence.distance.ahead > 0,
+            None => self.action == RefAction::Commit || !self.changes.is_empty(),
+        }
+    }
+}
+
+impl History {
+    pub async fn plan(&mut self, head: CommitId, edit: &Edit) -> Result<Plan> {
+        let mut merge = None;
+        let (action, origin, (changes, conflicts)) = match *edit {
+            Edit::Commit(ref changes) => {
+                (RefAction::Commit, None, self.check_expectations(head, changes).await?)
+            }
+            Edit::Merge(source) => {
+                let divergence = self.divergence(&[source], &[head]).await?;
+                let outcome = self.three_way(&divergence.bases, head, source).await?;
+                merge = Some(PlannedMerge { source, divergence });
+                (RefAction::Merge, None, outcome)
+            }
+            Edit::CherryPick(commit) => {
+                let parent = self.commit_node(commit).await?.commit.parent;
+                let outcome = self.three_way(&[parent], head, commit).await?;
+                (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
+            }
+            Edit::Revert(commit) => {
+                self.require_in_history(commit, head).await?;
+                let parent = self.commit_node(commit).await?.commit.parent;
+                let outcome = self.three_way(&[commit], head, parent).await?;
+                (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
+            }
+            Edit::Rollback(commit) => {
+                self.require_in_history(commit, head).await?;
+                let outcome = (self.diff(head, commit).await?, Vec::new());
+                (RefAction::Rollback, Some(Origin::Rollback(commit)), outcome)
+            }
+        };
+
+        let roots = self.commit_node(head).await?.roots;
+        let mut plan = Plan { changes, conflicts, head, roots, merge, origin, action };
+        if plan.conflicts.is_empty() {
+            self.build_trees(&mut plan).await?;
+        }
+        Ok(plan)
+    }
+
+    async fn require_in_history(&self, commit: CommitId, head: CommitId) -> Result<()> {
+        self.is_ancestor(commit, head).await?.then_some(()).ok_or(StoreError::NotInHistory(commit))
+    }
+
+    async fn build_trees(&mut self, plan: &mut Plan) -> Result<()> {
+        let (old_roots, staged) = (plan.roots, self.staged_count());
+        loop {
+            plan.roots = self.apply(old_roots, &plan.changes).await?;
+            plan.conflicts = self.contents_of(plan.roots).check_structure(&plan.changes).await?;
+
+            // Undoing the commit that created a namespace leaves it for the tables added since.
+            let planned = plan.changes.len();
+            if plan.action == RefAction::Revert {
+                plan.changes.retain(|change| {
+                    let in_use =
+                        Conflict { key: change.key.clone(), kind: ConflictKind::NamespaceNotEmpty };
+                    change.after.is_some() || plan.conflicts.binary_search(&in_use).is_err()
+                });
+            }
+            if plan.changes.len() == planned {
+                return Ok(());
+            }
+            self.unstage_to(staged);
+        }
+    }
+}

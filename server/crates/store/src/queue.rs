@@ -1,0 +1,162 @@
+//! Group commit. Writers to one branch queue up, and all that are waiting are
+//! written in one transaction.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use morag_model::{Change, Commit, CommitId, CommitMeta, RefAction, RefKind, RefName};
+use tokio::sync::oneshot;
+
+use crate::reflog::Movement;
+use crate::refs::require_head;
+use crate::{Edit, History, Repo, RepoId, Result, StoreError};
+
+const MAX_BATCH: usize = 256;
+const MAX_WAITING: usize = 10_000;
+
+/// Decides whether the writer may make a change. It runs in the queue, because
+/// only there is it known which keys a merge changes.
+pub type ChangeGuard = Arc<dyn Fn(&Change) -> bool + Send + Sync>;
+
+pub struct Write {
+    pub edit: Edit,
+    pub meta: CommitMeta,
+    /// Refuse if the branch is anywhere else.
+    pub expected_head: Option<CommitId>,
+    pub guard: ChangeGuard,
+}
+
+#[derive(Debug)]
+pub struct Written {
+    pub previous_head: CommitId,
+    /// `None` if there was nothing to do.
+    pub commit: Option<Commit>,
+    pub changes: Vec<Change>,
+}
+
+type Job = (Write, oneshot::Sender<Result<Written>>);
+type Waiting = HashMap<(RepoId, RefName), VecDeque<Job>>;
+
+/// A branch has an entry exactly while a task is working off its queue.
+#[derive(Default)]
+pub(crate) struct Queues(Mutex<Waiting>);
+
+impl Repo {
+    /// Adds a commit to the branch, and returns once it is durable.
+    pub async fn write(&self, branch: &RefName, write: Write) -> Result<Written> {
+        let (reply, outcome) = oneshot::channel();
+        match self.waiting().entry((self.id(), branch.clone())) {
+            Entry::Occupied(queue) if queue.get().len() >= MAX_WAITING => {
+                return Err(StoreError::QueueFull(branch.clone()));
+            }
+            Entry::Occupied(mut queue) => queue.get_mut().push_back((write, reply)),
+            Entry::Vacant(vacant) => {
+                vacant.insert(VecDeque::from([(write, reply)]));
+                tokio::spawn(self.clone().work_off(branch.clone()));
+            }
+        }
+        outcome
+            .await
+            .unwrap_or_else(|_| Err(StoreError::OutcomeUnknown("the writer stopped".into())))
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Waiting> {
+        self.store().0.queues.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn next_batch(&self, branch: &RefName) -> Option<Vec<Job>> {
+        let mut waiting = self.waiting();
+        let Entry::Occupied(mut queue) = waiting.entry((self.id(), branch.clone())) else {
+            return None;
+        };
+        let count = queue.get().len().min(MAX_BATCH);
+        if count == 0 {
+            queue.remove();
+            return None;
+        }
+        Some(queue.get_mut().drain(..count).collect())
+    }
+
+    async fn work_off(self, branch: RefName) {
+        while let Some(batch) = self.next_batch(&branch) {
+            // In a task of its own, so that a panic cannot strand the rest of the queue.
+            let answering = tokio::spawn(self.clone().answer(branch.clone(), batch));
+            if let Err(error) = answering.await {
+                tracing::error!(%branch, %error, "a batch of writes was abandoned");
+            }
+        }
+    }
+
+    async fn answer(self, branch: RefName, batch: Vec<Job>) {
+        let (writes, replies): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        // A refusal may rest on an earlier commit of the batch, so if the
+        // transaction fails, every writer hears of that instead.
+        let outcomes = match self.write_batch(&branch, writes).await {
+            Ok(outcomes) => outcomes,
+            Err(error) => replies.iter().map(|_| Err(error.clone())).collect(),
+        };
+        for (reply, outcome) in replies.into_iter().zip(outcomes) {
+            // A writer that has gone away needs no answer.
+            let _ = reply.send(outcome);
+        }
+    }
+
+    async fn write_batch(
+        &self,
+        branch: &RefName,
+        writes: Vec<Write>,
+    ) -> Result<Vec<Result<Written>>> {
+        let mut transaction = self.store().db().begin().await?;
+        // Other servers write too, so only the head read under this lock counts.
+        let mut head = self.lock_ref(&mut transaction, branch, RefKind::Branch).await?.head;
+        let mut history = self.history();
+        let (mut outcomes, mut movements) = (Vec::new(), Vec::new());
+
+        for write in writes {
+            let staged = history.staged_count();
+            let outcome = stage(&mut history, branch, head, write).await;
+            if let Ok((Written { commit: Some(commit), .. }, action)) = &outcome {
+                movements.push(Movement {
+                    action: *action,
+                    old_head: Some(head),
+                    new_head: Some(commit.id),
+                    actor: commit.meta.committer.clone(),
+                    time: commit.time,
+                });
+                head = commit.id;
+            } else {
+                history.unstage_to(staged);
+            }
+            outcomes.push(outcome.map(|(written, _)| written));
+        }
+
+        if !movements.is_empty() {
+            self.move_ref(&mut transaction, branch, RefKind::Branch, movements).await?;
+            history.publish(transaction).await?;
+        }
+        Ok(outcomes)
+    }
+}
+
+async fn stage(
+    history: &mut History,
+    branch: &RefName,
+    head: CommitId,
+    write: Write,
+) -> Result<(Written, RefAction)> {
+    require_head(branch, head, write.expected_head)?;
+    let plan = history.plan(head, &write.edit).await?;
+    if let Some(refused) = plan.changes.iter().find(|change| !(write.guard)(change)) {
+        return Err(StoreError::Refused(Box::new(refused.clone())));
+    }
+    if !plan.conflicts.is_empty() {
+        return Err(StoreError::Conflicts(plan.conflicts));
+    }
+    let commit = if plan.needs_commit() {
+        Some(history.stage_commit(&plan, write.meta).await?)
+    } else {
+        None
+    };
+    Ok((Written { previous_head: head, commit, changes: plan.changes }, plan.action))
+}

@@ -1,0 +1,87 @@
+//! The record of every ref movement, which outlives the ref.
+
+use morag_model::{CommitId, RefAction, RefKind, RefName, ReflogEntry, Timestamp};
+
+use crate::db::{Row, Transaction, sql};
+use crate::{Repo, Result};
+
+pub(crate) struct Movement {
+    pub action: RefAction,
+    pub old_head: Option<CommitId>,
+    pub new_head: Option<CommitId>,
+    pub actor: String,
+    pub time: Timestamp,
+}
+
+impl Movement {
+    pub fn now(
+        action: RefAction,
+        old_head: Option<CommitId>,
+        new_head: Option<CommitId>,
+        actor: &str,
+    ) -> Self {
+        Self { action, old_head, new_head, actor: actor.to_owned(), time: Timestamp::now() }
+    }
+}
+
+impl Repo {
+    /// Up to `limit` movements of the ref, newest first, below sequence number `before`.
+    pub async fn reflog(
+        &self,
+        name: &RefName,
+        before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<ReflogEntry>> {
+        let select =
+            sql("SELECT * FROM reflog WHERE repository_id = $1 AND name = $2 AND id < $3 \
+            ORDER BY id DESC LIMIT $4")
+            .bind(self.id())
+            .bind(name.as_str())
+            .bind(before.unwrap_or(i64::MAX))
+            .bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        self.store().db().fetch(select).await?.iter().map(entry_from).collect()
+    }
+
+    /// The refs, deleted ones included, whose head has ever been `commit`.
+    pub async fn refs_once_at(&self, commit: CommitId) -> Result<Vec<RefName>> {
+        let select = sql("SELECT name FROM reflog WHERE repository_id = $1 AND new_head = $2");
+        let rows = self.store().db().fetch(select.bind(self.id()).bind(commit)).await?;
+        rows.iter().map(|row| row.parse("name")).collect()
+    }
+
+    pub(crate) async fn log_movements(
+        &self,
+        transaction: &mut Transaction,
+        name: &RefName,
+        kind: RefKind,
+        movements: Vec<Movement>,
+    ) -> Result<()> {
+        let head = "INSERT INTO reflog (repository_id, name, kind, action, old_head, new_head, actor, moved_at)";
+        let rows = movements.into_iter().map(|movement| {
+            [
+                self.id().into(),
+                name.as_str().into(),
+                kind.as_str().into(),
+                movement.action.as_str().into(),
+                movement.old_head.into(),
+                movement.new_head.into(),
+                movement.actor.as_str().into(),
+                movement.time.into(),
+            ]
+        });
+        transaction.insert(head, rows.collect(), "").await
+    }
+}
+
+fn entry_from(row: &Row) -> Result<ReflogEntry> {
+    Ok(ReflogEntry {
+        sequence: row.get("id")?,
+        name: row.parse("name")?,
+        kind: row.parse("kind")?,
+        action: row.parse("action")?,
+        old_head: row.optional_commit("old_head")?,
+        new_head: row.optional_commit("new_head")?,
+        actor: row.get("actor")?,
+        time: row.time("moved_at")?,
+    })
+}
