@@ -1,1 +1,26 @@
+//! Morag's web UI, rendered on the server and hydrated in the browser.
+//!
+//! Pages fetch and components render props. All data comes through
+//! `/morag/v1`, so the UI can do nothing that the API cannot.
+#![recursion_limit = "256"]
 
+mod api;
+mod components;
+mod graph;
+mod links;
+mod pages;
+mod shell;
+mod task;
+
+pub use api::{CSRF_HEADER, InProcessApi};
+pub use links::{SIGN_IN_PATH, SPENT_LINK_PATH, sign_in_then};
+pub use pages::is_page;
+#[cfg(feature = "ssr")]
+pub use shell::shell;
+
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() {
+    console_error_panic_hook::set_once();
+    leptos::mount::hydrate_body(shell::App);
+}

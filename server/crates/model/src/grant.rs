@@ -23,21 +23,33 @@ pub struct Grant {
     pub keys: Pattern,
 }
 
+impl Grant {
+    pub fn new(role: Role, refs: &str, keys: &str) -> Result<Self, Invalid> {
+        if !refs.chars().all(|c| c.is_ascii_alphanumeric() || "./_-*".contains(c)) {
+            return Err(Invalid::new(
+                "ref pattern",
+                refs,
+                "use letters, digits, '/', '-', '_', '.' and '*'",
+            ));
+        }
+        Ok(Self { role, refs: refs.parse()?, keys: keys.parse()? })
+    }
+
+    /// Whether it gives at least `role` on every key of every ref.
+    pub fn is_unlimited(&self, role: Role) -> bool {
+        self.role >= role && self.refs.matches_everything() && self.keys.matches_everything()
+    }
+}
+
 impl FromStr for Grant {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid = |reason| Invalid::new("grant", text, reason);
-        let (role, patterns) = text
-            .split_once(':')
-            .ok_or_else(|| invalid("write it as ROLE:REFS[:KEYS], like writer:etl/*"))?;
+        let shape =
+            || Invalid::new("grant", text, "write it as ROLE:REFS[:KEYS], like writer:etl/*");
+        let (role, patterns) = text.split_once(':').ok_or_else(shape)?;
         let (refs, keys) = patterns.split_once(':').unwrap_or((patterns, "*"));
-        if !refs.chars().all(|c| c.is_ascii_alphanumeric() || "./_-*".contains(c)) {
-            return Err(invalid(
-                "a ref pattern has only letters, digits, '/', '-', '_', '.' and '*'",
-            ));
-        }
-        Ok(Self { role: role.parse()?, refs: refs.parse()?, keys: keys.parse()? })
+        Self::new(role.parse()?, refs, keys)
     }
 }
 

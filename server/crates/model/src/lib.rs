@@ -38,7 +38,8 @@ pub use pattern::Pattern;
 pub use problem::{Problem, ProblemCode};
 pub use reference::{Distance, RefAction, RefKind, Reference, ReflogEntry, Repository};
 pub use report::{
-    CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, RefPage, WriteReport,
+    CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, MAX_PAGE, RefPage,
+    WriteReport,
 };
 pub use request::{CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, SignIn};
 pub use revision::{Revision, Start, Step};

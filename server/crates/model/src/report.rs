@@ -4,6 +4,9 @@ use crate::{
     Change, Commit, CommitId, Conflict, Distance, Entry, Key, RefName, Reference, Revision,
 };
 
+/// The most items that one page of a listing may hold.
+pub const MAX_PAGE: usize = 2000;
+
 api_types! {
     pub struct RefPage {
         pub refs: Vec<ListedRef>,

@@ -48,6 +48,28 @@ impl Revision {
         }
     }
 
+    /// The first parent of this commit.
+    #[must_use]
+    pub fn parent(&self) -> Self {
+        Self {
+            start: self.start.clone(),
+            steps: [self.steps.as_slice(), &[Step::Back(1)]].concat(),
+        }
+    }
+
+    /// For people: a whole hash is cut short.
+    pub fn abbreviated(&self) -> String {
+        let text = self.to_string();
+        match &self.start {
+            Start::Ref(_) => text,
+            Start::Pinned(_, hash) | Start::Commit(hash) => match hash.as_str().parse::<CommitId>()
+            {
+                Ok(id) => text.replace(hash.as_str(), &id.short()),
+                Err(_) => text,
+            },
+        }
+    }
+
     /// The ref, if this is its head and nothing more.
     pub fn as_head(&self) -> Option<&RefName> {
         match &self.start {
@@ -56,12 +78,15 @@ impl Revision {
         }
     }
 
-    /// Names `commit` through the same ref as this revision, if it has one.
+    /// Names `commit`, which is this revision or a first-parent ancestor of it,
+    /// through the same ref if that ref's own history has it.
     #[must_use]
     pub fn at(&self, commit: CommitId) -> Self {
         match self.ref_name() {
-            Some(name) => Self::pinned(name.clone(), commit),
-            None => commit.into(),
+            Some(name) if !self.steps.contains(&Step::MergedParent) => {
+                Self::pinned(name.clone(), commit)
+            }
+            _ => commit.into(),
         }
     }
 }

@@ -1,1 +1,23 @@
+//! What is inside a table: Iceberg metadata, and the storage that holds it.
 
+mod create;
+mod describe;
+mod file;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod update;
+mod warehouse;
+
+pub use create::TableDefinition;
+pub use describe::describe;
+pub use file::{MetadataFile, NewMetadata};
+pub use update::TableChange;
+pub use warehouse::{TableArea, Warehouse};
+
+use morag_model::{Problem, ProblemCode};
+
+/// The `iceberg` crate refused a client's metadata.
+fn invalid(error: iceberg::Error) -> Problem {
+    ProblemCode::Invalid.because(error.message())
+}

@@ -42,16 +42,11 @@ pub(crate) struct PlannedMerge {
 }
 
 impl Plan {
-    /// For a merge, the source against the head.
-    pub fn divergence(&self) -> Option<&Divergence> {
-        self.merge.as_ref().map(|merge| &merge.divergence)
-    }
-
     /// A merge that changes no key is still recorded if it brings in commits:
     /// it moves the merge base, which spares the next merge false conflicts.
     pub(crate) fn needs_commit(&self) -> bool {
-        match self.divergence() {
-            Some(divergence) => divergence.distance.ahead > 0,
+        match &self.merge {
+            Some(merge) => merge.divergence.distance.ahead > 0,
             None => self.action == RefAction::Commit || !self.changes.is_empty(),
         }
     }

@@ -1,0 +1,43 @@
+RUST := scripts/with-rust
+TOOLS := scripts/with-tools
+SERVICES := $(TOOLS) scripts/with-chromium scripts/with-postgres $(RUST)
+
+.PHONY: run build test test-rust test-e2e test-packages lint format package screenshots
+
+# ARGS goes to `morag serve` here, and to pytest in test-e2e.
+run:
+	@$(RUST) cargo run --locked --package morag -- serve --demo $(ARGS)
+
+build:
+	$(RUST) cargo build --locked --package morag
+
+test: test-rust test-e2e
+
+test-rust:
+	$(TOOLS) scripts/with-postgres $(RUST) cargo test --locked --workspace --tests -- --include-ignored
+
+test-e2e: build
+	$(SERVICES) pytest $(ARGS)
+
+test-packages:
+	$(SERVICES) scripts/test-packages
+
+lint:
+	$(RUST) cargo fmt --all --check
+	$(RUST) cargo clippy --locked --workspace --all-targets -- --deny warnings
+	$(RUST) cargo clippy --locked --package morag-app --features hydrate --target wasm32-unknown-unknown -- --deny warnings
+	$(TOOLS) ruff format --check
+	$(TOOLS) ruff check
+	$(TOOLS) mypy
+	$(TOOLS) shellcheck --external-sources --source-path=scripts scripts/* .ci/run
+
+format:
+	$(RUST) cargo fmt --all
+	$(TOOLS) ruff format
+
+package:
+	@$(RUST) scripts/package
+
+# Rewrites the README's picture, and puts one of every page in OUT.
+screenshots: build
+	cd e2e && ../$(TOOLS) ../scripts/with-chromium ../$(RUST) python -m harness.screenshots $(abspath $(OUT))

@@ -1,0 +1,87 @@
+//! Calls to `/morag/v1`: over HTTP in the browser, and in process on the server.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use gloo_net::http::{Method, RequestBuilder};
+use leptos::prelude::*;
+use morag_model::{Problem, ProblemCode, RepoName};
+use send_wrapper::SendWrapper;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::links;
+
+/// Writes that rely on the session cookie must carry this header.
+pub const CSRF_HEADER: &str = "x-morag-csrf";
+
+/// A status and a body, or why there is none.
+type Answer = Result<(u16, String), String>;
+type PendingAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
+
+/// Answers a GET while the server renders, with the visitor's own credentials.
+#[derive(Clone)]
+pub struct InProcessApi(pub Arc<dyn Fn(String) -> PendingAnswer + Send + Sync>);
+
+pub type Fetched<T> = Resource<Result<T, Problem>>;
+
+pub const SESSION: &str = "/morag/v1/session";
+
+/// A path in the repository that the UI shows. Empty parameters are left out.
+pub fn path(route: &str, query: &[(&str, &dyn ToString)]) -> String {
+    links::with_query(&format!("/morag/v1/repos/{}{route}", RepoName::default()), query)
+}
+
+pub fn fetch<T: Serialize + DeserializeOwned + Send + Sync + 'static>(path: String) -> Fetched<T> {
+    let in_process = use_context::<InProcessApi>();
+    Resource::new(
+        || (),
+        move |()| {
+            let answer: PendingAnswer = match &in_process {
+                Some(api) => api.0(path.clone()),
+                None => Box::pin(SendWrapper::new(send(Method::GET, path.clone(), None))),
+            };
+            async { decode(answer.await) }
+        },
+    )
+}
+
+/// Only for the browser, as is `delete`.
+pub fn post<T: DeserializeOwned, B: Serialize>(
+    path: String,
+    body: &B,
+) -> impl Future<Output = Result<T, Problem>> + use<T, B> {
+    let body = serde_json::to_string(body).ok();
+    async { decode(send(Method::POST, path, body).await) }
+}
+
+pub async fn delete<T: DeserializeOwned>(path: String) -> Result<T, Problem> {
+    decode(send(Method::DELETE, path, None).await)
+}
+
+async fn send(method: Method, path: String, body: Option<String>) -> Answer {
+    let request = RequestBuilder::new(&path).method(method).header(CSRF_HEADER, "1");
+    let request = match body {
+        Some(json) => request.header("content-type", "application/json").body(json),
+        None => request.build(),
+    };
+    let exchange = async {
+        let response = request?.send().await?;
+        Ok((response.status(), response.text().await?))
+    };
+    exchange.await.map_err(|error: gloo_net::Error| error.to_string())
+}
+
+fn decode<T: DeserializeOwned>(answer: Answer) -> Result<T, Problem> {
+    let failed = |cause: String| ProblemCode::Unavailable.because(cause);
+    let (status, body) = answer.map_err(|cause| {
+        failed(format!("Morag did not answer ({cause}); reload to see where things stand"))
+    })?;
+    let unexpected =
+        |_| failed(format!("the answer (status {status}) was not Morag's; reload the page"));
+    match status {
+        204 => serde_json::from_str("null").map_err(unexpected),
+        200..300 => serde_json::from_str(&body).map_err(unexpected),
+        _ => Err(serde_json::from_str(&body).unwrap_or_else(unexpected)),
+    }
+}

@@ -1,0 +1,110 @@
+//! What differs between two states of the catalog, and what conflicts.
+
+use std::collections::HashMap;
+
+use leptos::prelude::*;
+use morag_model::wording::{counted, grouped};
+use morag_model::{Change, ChangeKind, Conflict, Content, ContentId, ContentKind, Key, Revision};
+
+use super::{Icon, Symbol};
+use crate::links;
+
+const MAX_SHOWN: usize = 500;
+
+/// Keys link to `after`, or if they are gone to `before`.
+#[component]
+pub fn ChangeList(changes: Vec<Change>, before: Revision, after: Revision) -> impl IntoView {
+    if changes.is_empty() {
+        return view! { <p class="panel padded muted">"No table or namespace differs."</p> }
+            .into_any();
+    }
+    let homes = |side: fn(&Change) -> &Option<Content>| -> HashMap<&ContentId, &Key> {
+        changes
+            .iter()
+            .filter_map(|change| Some((&side(change).as_ref()?.id, &change.key)))
+            .collect()
+    };
+    let (old_homes, new_homes) = (homes(|change| &change.before), homes(|change| &change.after));
+
+    let row = |change: &Change| {
+        let (key, kind) = (&change.key, change.kind());
+        let revision = if kind == ChangeKind::Removed { &before } else { &after };
+        let (symbol, href) = match change.content_kind() {
+            ContentKind::Namespace => (Symbol::Namespace, links::catalog(revision, Some(key))),
+            _ => (Symbol::Table, links::table(revision, key)),
+        };
+        view! {
+            <li>
+                <span class=format!("badge {kind}")>{kind.as_str()}</span>
+                <Icon symbol />
+                <a class="key" href=href>{key.to_string()}</a>
+                <span class="muted">{what_changed(change, &old_homes, &new_homes)}</span>
+            </li>
+        }
+    };
+    let rows: Vec<_> = changes.iter().take(MAX_SHOWN).map(row).collect();
+    view! { <ul class="panel rows changes" aria-label="Changes">{rows}{rest(changes.len())}</ul> }
+        .into_any()
+}
+
+#[component]
+pub fn ConflictList(conflicts: Vec<Conflict>) -> impl IntoView {
+    let row = |conflict: &Conflict| {
+        view! { <li><span class="key">{conflict.key.to_string()}</span>" "{conflict.kind.explanation()}</li> }
+    };
+    let rows: Vec<_> = conflicts.iter().take(MAX_SHOWN).map(row).collect();
+    view! {
+        <div class="note danger" role="alert">
+            <Icon symbol=Symbol::Warning />
+            <div>
+                <strong>{counted(conflicts.len() as u64, "conflict")}", so nothing is written"</strong>
+                <ul aria-label="Conflicts">{rows}{rest(conflicts.len())}</ul>
+            </div>
+        </div>
+    }
+}
+
+fn rest(total: usize) -> impl IntoView {
+    let hidden = total.saturating_sub(MAX_SHOWN) as u64;
+    (hidden > 0).then(|| view! { <li class="muted">{format!("and {} more, which the command line lists", grouped(hidden))}</li> })
+}
+
+/// What the two pointers alone can tell.
+fn what_changed(
+    change: &Change,
+    old_homes: &HashMap<&ContentId, &Key>,
+    new_homes: &HashMap<&ContentId, &Key>,
+) -> String {
+    let elsewhere = |content: &Option<Content>, homes: &HashMap<&ContentId, &Key>| {
+        homes
+            .get(&content.as_ref()?.id)
+            .filter(|home| ***home != change.key)
+            .map(ToString::to_string)
+    };
+    if let Some(old) = elsewhere(&change.after, old_homes) {
+        return format!("renamed from {old}");
+    }
+    match (&change.before, &change.after) {
+        (Some(_), None) => elsewhere(&change.before, new_homes)
+            .map(|new| format!("renamed to {new}"))
+            .unwrap_or_default(),
+        (Some(old), Some(new)) if old.id != new.id => "created separately".to_owned(),
+        (Some(old), Some(new)) => match old.table().zip(new.table()) {
+            Some((old, new)) => {
+                let aspects = [
+                    (old.snapshot_id != new.snapshot_id, "data"),
+                    (old.schema_id != new.schema_id, "schema"),
+                    (old.spec_id != new.spec_id, "partitioning"),
+                    (old.sort_order_id != new.sort_order_id, "sort order"),
+                ];
+                let changed: Vec<_> = aspects
+                    .into_iter()
+                    .filter_map(|(differs, name)| differs.then_some(name))
+                    .collect();
+                if changed.is_empty() { "metadata".to_owned() } else { changed.join(", ") }
+            }
+            None => "properties".to_owned(),
+        },
+        (None, _) => String::new(),
+    }
+}

@@ -1,0 +1,31 @@
+use leptos::prelude::*;
+
+#[derive(Clone, Copy)]
+pub enum Symbol {
+    Branch,
+    Tag,
+    Table,
+    Namespace,
+    Warning,
+    Check,
+}
+
+#[component]
+pub fn Icon(symbol: Symbol) -> impl IntoView {
+    let outline = match symbol {
+        Symbol::Branch => {
+            "M4.5 2v8.5m0 0a1.75 1.75 0 1 0 .01 0M11.5 6a1.75 1.75 0 1 0-.01 0c0 2.5-4 2-6.5 4.5"
+        }
+        Symbol::Tag => "M2 2h5.5l6.5 6.5-5.5 5.5L2 7.5zM5.25 5.25h.01",
+        Symbol::Table => "M2 3h12v10H2zM2 6.5h12M6.5 6.5V13",
+        Symbol::Namespace => "M1.75 3h4.5l1.5 2h6.5v8H1.75z",
+        Symbol::Warning => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5h.01",
+        Symbol::Check => "M3 8.5l3.25 3.25L13 4.5",
+    };
+    view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=outline /></svg> }
+}
+
+#[component]
+pub fn Logo() -> impl IntoView {
+    view! { <span class="logo" aria-hidden="true"></span> }
+}

@@ -1,0 +1,110 @@
+//! Small inline things: times, hashes, ref names and paths.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use morag_model::wording::counted;
+use morag_model::{CommitId, Key, RefKind, RefName, Revision, Timestamp};
+use wasm_bindgen_futures::JsFuture;
+
+use super::{Icon, Symbol};
+use crate::links;
+
+pub fn now() -> Timestamp {
+    #[cfg(target_arch = "wasm32")]
+    return Timestamp::from_millis(js_sys::Date::now() as i64);
+    #[cfg(not(target_arch = "wasm32"))]
+    return Timestamp::now();
+}
+
+fn relative(time: Timestamp, now: Timestamp) -> String {
+    let seconds = (now.micros() - time.micros()) / 1_000_000;
+    let rounded = |unit: u64| (seconds.unsigned_abs() + unit / 2) / unit;
+    let span = match seconds.unsigned_abs() {
+        0..60 => return if seconds < -5 { "in under a minute" } else { "just now" }.to_owned(),
+        60..3570 => counted(rounded(60), "minute"),
+        3570..84_600 => counted(rounded(3600), "hour"),
+        _ => counted(rounded(86_400), "day"),
+    };
+    if seconds < 0 { format!("in {span}") } else { format!("{span} ago") }
+}
+
+#[component]
+pub fn Time(at: Timestamp) -> impl IntoView {
+    view! { <time datetime=at.to_string() title=at.readable()>{relative(at, now())}</time> }
+}
+
+/// Links to the commit, read through `via`'s ref if it has one.
+#[component]
+pub fn Hash(id: CommitId, #[prop(optional_no_strip)] via: Option<Revision>) -> impl IntoView {
+    if id.is_empty() {
+        return view! { <span class="muted">"no commits"</span> }.into_any();
+    }
+    let revision = via.map_or_else(|| id.into(), |via| via.at(id));
+    view! { <a class="hash" href=links::commit(&revision)>{id.short()}</a> }.into_any()
+}
+
+#[component]
+pub fn RefLabel(name: RefName, kind: RefKind) -> impl IntoView {
+    let symbol = if kind == RefKind::Tag { Symbol::Tag } else { Symbol::Branch };
+    view! {
+        <a class=format!("ref {kind}") href=links::history(Some(&name.clone().into())) title=format!("{kind} {name}")>
+            <Icon symbol />
+            <span>{name.to_string()}</span>
+        </a>
+    }
+}
+
+/// The way from the top of the catalog to `to`.
+#[component]
+pub fn Breadcrumbs(revision: Revision, to: Option<Key>) -> impl IntoView {
+    let link = |label: String, namespace: Option<&Key>| {
+        view! { <li><a href=links::catalog(&revision, namespace)>{label}</a></li> }
+    };
+    let above =
+        to.iter().flat_map(Key::ancestors).map(|key| link(key.name().to_owned(), Some(&key)));
+    let above: Vec<_> = to.iter().map(|_| link("Catalog".to_owned(), None)).chain(above).collect();
+    let here = to.map_or("Catalog".to_owned(), |key| key.name().to_owned());
+    view! {
+        <nav class="breadcrumbs" aria-label="Breadcrumbs">
+            <ol>{above}<li><h1>{here}</h1></li></ol>
+        </nav>
+    }
+}
+
+#[component]
+pub fn CopyButton(text: String, label: &'static str) -> impl IntoView {
+    let shown = RwSignal::new(label);
+    let copy = move |_| {
+        let (clipboard, text) = (window().navigator().clipboard(), text.clone());
+        spawn_local(async move {
+            // Browsers offer no clipboard to a page served over plain HTTP from another machine.
+            let copied = !clipboard.is_undefined()
+                && JsFuture::from(clipboard.write_text(&text)).await.is_ok();
+            shown.try_set(if copied { "Copied" } else { "Select it and copy by hand" });
+        });
+    };
+    view! { <button type="button" class="small" on:click=copy>{move || shown.get()}</button> }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_rounded_to_one_unit() {
+        let now = Timestamp::from_millis(1_000_000_000);
+        for (seconds_ago, text) in [
+            (-2, "just now"),
+            (59, "just now"),
+            (60, "1 minute ago"),
+            (3590, "1 hour ago"),
+            (200_000, "2 days ago"),
+            (-30 * 86_400 + 1, "in 30 days"),
+        ] {
+            assert_eq!(
+                relative(Timestamp::from_millis(1_000_000_000 - seconds_ago * 1000), now),
+                text
+            );
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use leptos::prelude::*;
+use leptos_meta::Title;
+use morag_model::{Commit, CommitDetail, Origin, Problem, Revision};
+
+use super::Query;
+use super::undo::{Undo, UndoButton};
+use crate::components::{ChangeList, CopyButton, Hash, Time, loaded};
+use crate::{api, links};
+
+pub fn page(query: &Query) -> Result<AnyView, Problem> {
+    let revision = query.revision("ref")?;
+    let detail = api::fetch(api::path("/commit", &[("ref", &revision)]));
+    let content = loaded(detail, move |CommitDetail { commit, changes }| {
+        let here = revision.at(commit.id);
+        let body = commit
+            .meta
+            .message
+            .split_once('\n')
+            .map(|(_, body)| body.trim().to_owned())
+            .filter(|body| !body.is_empty());
+        let (controls, changes) = match changes {
+            Some(changes) => (
+                Some(controls(&here)),
+                view! { <ChangeList changes before=revision.at(commit.parent) after=here.clone() /> }.into_any(),
+            ),
+            None => (None, view! { <p class="panel padded muted">"It was made on a branch that you may not read."</p> }.into_any()),
+        };
+        view! {
+            <div class="page-heading"><h1>{commit.subject().to_owned()}</h1>{controls}</div>
+            {body.map(|body| view! { <p class="lead message">{body}</p> })}
+            {facts(&commit, &here)}
+            <h2>"Changes"</h2>
+            {changes}
+        }
+        .into_any()
+    });
+    Ok(view! { <Title text="Commit" />{content} }.into_any())
+}
+
+fn controls(here: &Revision) -> AnyView {
+    let branch = here.ref_name().cloned().unwrap_or_else(links::default_branch);
+    view! {
+        <div class="controls">
+            <a class="button" href=links::catalog(here, None)>"Browse"</a>
+            <a class="button" href=links::with_query(links::BRANCHES, &[("from", here)])>"Branch from here"</a>
+            <UndoButton undo=Undo::Rollback commit=here.clone() branch=branch.clone() />
+            <UndoButton undo=Undo::Revert commit=here.clone() branch />
+        </div>
+    }
+    .into_any()
+}
+
+fn facts(commit: &Commit, here: &Revision) -> AnyView {
+    let fact = |name: &str, value: AnyView| view! { <div><dt>{name.to_owned()}</dt><dd>{value}</dd></div> };
+    let hash = |id, via: Option<&Revision>| view! { <Hash id via=via.cloned() /> }.into_any();
+    let id = commit.id.to_string();
+
+    let mut facts = vec![
+        fact(
+            "Commit",
+            view! { <code>{id.clone()}</code><CopyButton text=id label="Copy" /> }.into_any(),
+        ),
+        fact("Committer", commit.meta.committer.clone().into_any()),
+        fact(
+            "Time",
+            view! { {commit.time.readable()}<span class="muted"><Time at=commit.time /></span> }
+                .into_any(),
+        ),
+        fact("Parent", hash(commit.parent, Some(here))),
+    ];
+    facts.extend(commit.merged.map(|id| fact("Merged", hash(id, None))));
+    facts.extend(commit.origin.map(|origin| match origin {
+        Origin::CherryPick(id) => fact("Picked from", hash(id, None)),
+        Origin::Revert(id) => fact("Reverts", hash(id, Some(here))),
+        Origin::Rollback(id) => fact("Restores", hash(id, Some(here))),
+    }));
+    facts.extend(
+        commit
+            .meta
+            .properties
+            .iter()
+            .map(|(name, values)| fact(name, values.join(", ").into_any())),
+    );
+    view! { <dl class="panel facts">{facts}</dl> }.into_any()
+}

@@ -1,0 +1,63 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from harness.browser import Tab, launch
+from harness.server import Server, new_postgres_database
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture
+def new_server(tmp_path_factory):
+    """Makes servers, each in a folder of its own. No test may make one panic."""
+    servers = []
+
+    def make(*args, env=None):
+        servers.append(Server(tmp_path_factory.mktemp("morag"), *args, env=env))
+        return servers[-1]
+
+    yield make
+    started = [server for server in servers if server.process]
+    for server in started:
+        server.stop()
+    for server in started:
+        assert "panicked" not in server.log
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server().start()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def server_on_each_database(request, new_server):
+    args = ["--database-url", new_postgres_database()] if request.param == "postgres" else []
+    return new_server(*args).start()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def new_tab(browser):
+    tabs = []
+
+    def make(server, **options):
+        tabs.append(Tab(browser, server.url, **options))
+        return tabs[-1]
+
+    yield make
+    for tab in tabs:
+        tab.context.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []
+
+
+@pytest.fixture
+def admin(server, new_tab):
+    """A tab in which the administrator has followed the sign-in link."""
+    tab = new_tab(server)
+    tab.open(server.sign_in_link)
+    return tab

@@ -1,0 +1,1 @@
+"""Starts real servers and browsers for the end-to-end tests."""

@@ -1,0 +1,52 @@
+"""Takes the README's picture of the demo, and with a folder, one of every page."""
+
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+from harness.browser import Tab, launch
+from harness.server import ADMIN_TOKEN, CHECKOUT, Server
+
+PAGES = {
+    "history": "/",
+    "catalog": "/catalog?namespace=shop",
+    "table": "/table?ref=feature/loyalty&key=crm.customers",
+    "branches": "/branches",
+    "compare": f"/compare?source=daily/{datetime.now(UTC).date()}",
+    "commit": "/commit?ref=main",
+    "tokens": "/tokens",
+    "sign-in": "/sign-in?link=spent",
+}
+
+
+def signed_in(browser: Browser, server: Server, width: int, height: int, theme: str) -> Tab:
+    tab = Tab(browser, server.url, viewport={"width": width, "height": height}, color_scheme=theme)
+    tab.context.request.post("/morag/v1/session", data={"secret": ADMIN_TOKEN})
+    return tab
+
+
+def take_all(browser: Browser, server: Server, folder: Path | None) -> None:
+    history = signed_in(browser, server, 1200, 720, "light").open("/")
+    history.screenshot(path=CHECKOUT / "docs/images/history.png")
+    if folder is None:
+        return
+    for width, theme in [(1200, "light"), (1200, "dark"), (390, "light")]:
+        tab = signed_in(browser, server, width, 600, theme)
+        for name, url in PAGES.items():
+            tab.open(url).screenshot(path=folder / f"{name}-{width}-{theme}.png", full_page=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as data, sync_playwright() as playwright:
+        server = Server(Path(data), "--demo").start()
+        try:
+            take_all(launch(playwright), server, Path(sys.argv[1]) if sys.argv[1:] else None)
+        finally:
+            server.stop()
+
+
+if __name__ == "__main__":
+    main()

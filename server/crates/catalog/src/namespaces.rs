@@ -1,0 +1,155 @@
+//! Namespaces, as engines use them.
+
+use std::collections::BTreeSet;
+
+use morag_model::{
+    Change, Content, ContentId, Key, Payload, Problem, ProblemCode, Properties, Revision,
+};
+
+use crate::errors::OrProblem;
+use crate::resolve::Resolved;
+use crate::write::retry_lost_races;
+use crate::{OpenRepo, Result};
+
+/// Properties are stored in the key tree, so neighbouring commits rewrite them.
+const MAX_PROPERTY_BYTES: usize = 64 << 10;
+
+pub struct PropertyOutcome {
+    pub removed: Vec<String>,
+    /// Asked to be removed, but not there.
+    pub missing: Vec<String>,
+}
+
+pub(crate) fn new_content(payload: Payload) -> Result<Content> {
+    Ok(Content { id: uuid::Uuid::new_v4().to_string().parse::<ContentId>()?, payload })
+}
+
+pub(crate) fn already_exists(key: &Key, found: &Content) -> Problem {
+    ProblemCode::AlreadyExists.because(format!("a {} named {key} already exists", found.kind()))
+}
+
+impl OpenRepo {
+    pub async fn namespace(&self, revision: &Revision, key: &Key) -> Result<Properties> {
+        let found = self.namespace_at(&self.resolve(revision).await?, key).await?;
+        Ok(found.namespace_properties().cloned().unwrap_or_default())
+    }
+
+    /// Creates missing parents too.
+    pub async fn create_namespace(
+        &self,
+        branch: &Revision,
+        key: &Key,
+        properties: &Properties,
+    ) -> Result<()> {
+        let permit = self.permit_commit(branch)?;
+        permit.require(key, true)?;
+        let payload = namespace_payload(properties.clone())?;
+        retry_lost_races(|| async {
+            let head = self.head_for(&permit).await?;
+            let mut changes = Vec::new();
+            for level in key.ancestors().chain([key.clone()]) {
+                let payload = match self.content_at(&head, &level, true).await? {
+                    Some(found) if level == *key || !found.is_namespace() => {
+                        return Err(already_exists(&level, &found));
+                    }
+                    Some(_) => continue,
+                    None if level == *key => payload.clone(),
+                    None => Payload::Namespace { properties: Properties::new() },
+                };
+                changes.push(Change {
+                    key: level,
+                    before: None,
+                    after: Some(new_content(payload)?),
+                });
+            }
+            self.commit_changes(&permit, changes, format!("Create namespace {key}")).await
+        })
+        .await
+    }
+
+    pub async fn update_namespace(
+        &self,
+        branch: &Revision,
+        key: &Key,
+        removals: &BTreeSet<String>,
+        updates: &Properties,
+    ) -> Result<PropertyOutcome> {
+        let permit = self.permit_commit(branch)?;
+        permit.require(key, true)?;
+        retry_lost_races(|| async {
+            let before = self.namespace_at(&self.head_for(&permit).await?, key).await?;
+            let mut properties = before.namespace_properties().cloned().unwrap_or_default();
+            let (removed, missing) =
+                removals.iter().cloned().partition(|name| properties.remove(name).is_some());
+            properties.extend(updates.clone());
+            let after = Content { id: before.id.clone(), payload: namespace_payload(properties)? };
+            if after != before {
+                let change = Change { key: key.clone(), before: Some(before), after: Some(after) };
+                self.commit_changes(
+                    &permit,
+                    vec![change],
+                    format!("Change the properties of namespace {key}"),
+                )
+                .await?;
+            }
+            Ok(PropertyOutcome { removed, missing })
+        })
+        .await
+    }
+
+    pub async fn drop_namespace(&self, branch: &Revision, key: &Key) -> Result<()> {
+        let permit = self.permit_commit(branch)?;
+        permit.require(key, true)?;
+        retry_lost_races(|| async {
+            let head = self.head_for(&permit).await?;
+            let before = self.namespace_at(&head, key).await?;
+            let history = self.repo.history();
+            if history
+                .contents(head.commit)
+                .await
+                .or_problem()?
+                .has_keys_under(key)
+                .await
+                .or_problem()?
+            {
+                return Err(
+                    ProblemCode::NamespaceNotEmpty.because(format!("namespace {key} is not empty"))
+                );
+            }
+            let change = Change { key: key.clone(), before: Some(before), after: None };
+            self.commit_changes(&permit, vec![change], format!("Drop namespace {key}")).await
+        })
+        .await
+    }
+
+    pub(crate) async fn namespace_at(&self, at: &Resolved, key: &Key) -> Result<Content> {
+        let found = self.content_at(at, key, true).await?.filter(Content::is_namespace);
+        found.ok_or_else(|| {
+            ProblemCode::NoSuchNamespace.because(format!("namespace {key} does not exist"))
+        })
+    }
+
+    /// Refuses by the name alone, so a refusal does not tell whether the key exists.
+    pub(crate) async fn content_at(
+        &self,
+        at: &Resolved,
+        key: &Key,
+        as_namespace: bool,
+    ) -> Result<Option<Content>> {
+        if !at.scope.shows(key, as_namespace) {
+            return Err(self.policy.refuse_read(key));
+        }
+        self.repo.history().contents(at.commit).await.or_problem()?.get(key).await.or_problem()
+    }
+}
+
+fn namespace_payload(properties: Properties) -> Result<Payload> {
+    if properties.iter().map(|(name, value)| name.len() + value.len() + 2).sum::<usize>()
+        > MAX_PROPERTY_BYTES
+    {
+        return Err(
+            ProblemCode::Invalid.because("a namespace's properties may take at most 64 KiB")
+        );
+    }
+    Ok(Payload::Namespace { properties })
+}

@@ -1,0 +1,95 @@
+//! The keys that a caller's grants reach on one ref.
+
+use morag_model::{Change, Conflict, ConflictKind, Key, Pattern};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Scope(Vec<Pattern>);
+
+impl Scope {
+    pub(super) fn of(patterns: Vec<Pattern>) -> Option<Self> {
+        (!patterns.is_empty()).then_some(Self(patterns))
+    }
+
+    pub fn everything() -> Self {
+        Self(vec![Pattern::everything()])
+    }
+
+    pub fn union(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self.0.sort();
+        self.0.dedup();
+        self
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.0.iter().any(Pattern::matches_everything)
+    }
+
+    /// May say no when only several patterns together include one of `other`'s.
+    pub fn includes(&self, other: &Self) -> bool {
+        other.0.iter().all(|inner| self.0.iter().any(|outer| outer.includes(inner)))
+    }
+
+    /// `sales.*` also covers the namespace `sales` itself.
+    pub fn covers(&self, key: &Key, is_namespace: bool) -> bool {
+        self.matches(key, is_namespace, Pattern::matches)
+    }
+
+    /// Also shows the namespaces on the way to a covered key.
+    pub fn shows(&self, key: &Key, is_namespace: bool) -> bool {
+        self.matches(key, is_namespace, Pattern::reaches_under)
+    }
+
+    pub fn shows_change(&self, change: &Change) -> bool {
+        self.shows(&change.key, change.is_namespace())
+    }
+
+    pub fn shows_conflict(&self, conflict: &Conflict) -> bool {
+        let is_namespace = matches!(
+            conflict.kind,
+            ConflictKind::NamespaceAbsent | ConflictKind::NamespaceNotEmpty
+        );
+        self.shows(&conflict.key, is_namespace)
+    }
+
+    fn matches(
+        &self,
+        key: &Key,
+        is_namespace: bool,
+        matches_inside: fn(&Pattern, &str) -> bool,
+    ) -> bool {
+        if self.is_everything() {
+            return true;
+        }
+        let (name, inside) = (key.to_string(), format!("{key}."));
+        self.0.iter().any(|pattern| {
+            pattern.matches(&name) || is_namespace && matches_inside(pattern, &inside)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_pattern_reaches_its_namespace_and_shows_the_way_there() {
+        let scope = Scope(vec!["eu.sales.*".parse().unwrap()]);
+        for (key, is_namespace, covers, shows) in [
+            ("eu.sales.orders", false, true, true),
+            ("eu.sales", true, true, true),
+            ("eu.sales", false, false, false),
+            ("eu", true, false, true),
+            ("eu.hr", true, false, false),
+            ("eu.salesforce", true, false, false),
+            ("`eu.sales.orders`", true, false, false),
+        ] {
+            let key = key.parse().unwrap();
+            assert_eq!(
+                (scope.covers(&key, is_namespace), scope.shows(&key, is_namespace)),
+                (covers, shows),
+                "{key}"
+            );
+        }
+    }
+}

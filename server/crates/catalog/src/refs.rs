@@ -1,0 +1,134 @@
+//! Branches, tags and the reflog.
+
+use morag_model::{
+    CommitId, CreateRef, Distance, ListedRef, ProblemCode, RefKind, RefName, RefPage, Reference,
+    ReflogEntry, Role,
+};
+
+use crate::errors::OrProblem;
+use crate::policy::WritePermit;
+use crate::{OpenRepo, Result};
+
+pub struct RefQuery {
+    pub kind: Option<RefKind>,
+    pub after: Option<RefName>,
+    pub limit: usize,
+    /// Whether to count each ref's commits against the default branch.
+    pub with_distance: bool,
+}
+
+impl OpenRepo {
+    pub async fn reference(&self, name: &RefName) -> Result<Reference> {
+        self.policy.scope(Role::Reader, name)?;
+        self.repo.reference(name).await.or_problem()
+    }
+
+    pub async fn refs(&self, query: RefQuery) -> Result<RefPage> {
+        const BATCH: usize = 1000;
+        let is_wanted = |found: &Reference| {
+            query.kind.is_none_or(|kind| kind == found.kind)
+                && self.policy.readable(&found.name).is_some()
+        };
+        let (mut wanted, mut after) = (Vec::new(), query.after.clone());
+        while wanted.len() <= query.limit {
+            let batch = self.repo.refs(after.as_ref(), BATCH).await.or_problem()?;
+            after = batch.get(BATCH - 1).map(|last| last.name.clone());
+            wanted.extend(batch.into_iter().filter(is_wanted));
+            if after.is_none() {
+                break;
+            }
+        }
+        let has_more = wanted.len() > query.limit;
+        wanted.truncate(query.limit);
+        let next = wanted.last().filter(|_| has_more).map(|last| last.name.clone());
+
+        let default_branch = &self.info().default_branch;
+        let baseline = match self.policy.readable(default_branch) {
+            Some(_) if query.with_distance => Some(self.reference(default_branch).await?.head),
+            _ => None,
+        };
+        let mut refs = Vec::new();
+        for reference in wanted {
+            refs.push(ListedRef {
+                distance: self.distance(reference.head, baseline).await?,
+                reference,
+            });
+        }
+        Ok(RefPage { refs, next })
+    }
+
+    pub async fn create_ref(&self, request: CreateRef) -> Result<Reference> {
+        let permit = self.policy.permit_write(&request.name, request.kind)?;
+        let from = self.or_default_branch(request.from);
+        let source = self.resolve(&from).await?;
+        if !source.scope.includes(permit.readable()) {
+            return Err(ProblemCode::Forbidden.because(format!(
+                "{} could read keys on {} that are hidden from it on {from}; narrow its grants to the same keys",
+                self.caller.name(),
+                permit.name()
+            )));
+        }
+        self.repo
+            .create_ref(permit.name(), request.kind, source.commit, self.caller.name())
+            .await
+            .or_problem()
+    }
+
+    /// Returns the ref as it was.
+    pub async fn delete_ref(
+        &self,
+        name: &RefName,
+        kind: RefKind,
+        mut expected: Option<CommitId>,
+    ) -> Result<Reference> {
+        let permit = self.policy.permit_write(name, kind)?;
+        if !permit.covers_everything() {
+            let head = self.repo.reference(name).await.or_problem()?.head;
+            self.require_own_work_only(&permit, head).await?;
+            expected = expected.or(Some(head));
+        }
+        self.repo.delete_ref(permit.name(), kind, expected, self.caller.name()).await.or_problem()
+    }
+
+    pub async fn reflog(
+        &self,
+        name: &RefName,
+        before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<ReflogEntry>> {
+        self.policy.scope(Role::Reader, name)?;
+        let entries = self.repo.reflog(name, before, limit).await.or_problem()?;
+        if entries.is_empty() && before.is_none() {
+            return Err(ProblemCode::NoSuchRef
+                .because(format!("there has never been a branch or tag named {name}")));
+        }
+        Ok(entries)
+    }
+
+    async fn distance(
+        &self,
+        head: CommitId,
+        baseline: Option<CommitId>,
+    ) -> Result<Option<Distance>> {
+        let Some(baseline) = baseline else { return Ok(None) };
+        Ok(Some(self.repo.history().divergence(&[head], &[baseline]).await.or_problem()?.distance))
+    }
+
+    /// A grant for some keys must not throw away unmerged work on the others.
+    async fn require_own_work_only(&self, permit: &WritePermit, head: CommitId) -> Result<()> {
+        let history = self.repo.history();
+        let default_head =
+            self.repo.reference(&self.info().default_branch).await.or_problem()?.head;
+        let bases = history.divergence(&[head], &[default_head]).await.or_problem()?.bases;
+        let unmerged = history
+            .diff(bases.first().copied().unwrap_or(CommitId::EMPTY), head)
+            .await
+            .or_problem()?;
+        match unmerged.iter().find(|change| !permit.allows(change)) {
+            Some(change) => {
+                Err(permit.refuse(permit.readable().shows_change(change).then_some(&change.key)))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The command line.
+
+mod history;
+mod output;
+mod refs;
+mod repos;
+mod tokens;
+mod writes;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use morag_model::{Problem, ProblemCode, RefKind, RepoName};
+
+pub use output::printable;
+
+use crate::client::Client;
+use crate::serve;
+use output::Output;
+
+/// Git for an Apache Iceberg lakehouse.
+#[derive(Parser)]
+#[command(name = "morag", version, after_help = REVISION_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+const REVISION_HELP: &str = "A REF or COMMIT is a branch, a tag or a hash (8 digits or more), \
+    and may be followed by ~N, ^2 or *TIME, as in main~3 or 'main*2026-03-01T00:00:00Z'.";
+
+#[derive(Args)]
+#[command(next_help_heading = "Client options")]
+struct Connection {
+    /// The server
+    #[arg(long, global = true, env = "MORAG_URL", default_value = "http://127.0.0.1:19120")]
+    url: String,
+    /// A token's secret; the variable keeps it out of the process list
+    #[arg(long, global = true, env = "MORAG_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// The repository
+    #[arg(long, global = true, env = "MORAG_REPO", default_value_t)]
+    repo: RepoName,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the catalog and its web UI
+    Serve(serve::ServeArgs),
+    #[command(flatten)]
+    Client(ClientCommand),
+}
+
+#[derive(Subcommand)]
+enum ClientCommand {
+    /// Create, list or delete branches
+    #[command(subcommand)]
+    Branch(refs::RefCommand),
+    /// Create, list or delete tags
+    #[command(subcommand)]
+    Tag(refs::RefCommand),
+    /// List commits along first parents, newest first
+    Log(history::LogArgs),
+    /// List where a branch or tag has pointed, even if it has been deleted
+    Reflog(history::ReflogArgs),
+    /// List the tables and namespaces that differ between two refs
+    Diff(history::DiffArgs),
+    /// Publish a branch's changes on another, as one commit
+    Merge(writes::MergeArgs),
+    /// Undo one commit, as a new commit
+    Revert(writes::RevertArgs),
+    /// Restore a whole branch to an earlier commit, as a new commit
+    Rollback(writes::RollbackArgs),
+    /// Create, list or revoke tokens
+    #[command(subcommand)]
+    Token(tokens::TokenCommand),
+    /// Create or list repositories
+    #[command(subcommand)]
+    Repo(repos::RepoCommand),
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<()> {
+        match self.command {
+            Command::Serve(args) => serve::run(args).await,
+            Command::Client(command) => command.run(self.connection).await,
+        }
+    }
+}
+
+impl ClientCommand {
+    async fn run(self, Connection { url, token, repo, json }: Connection) -> Result<()> {
+        let (client, out) = (&Client::new(&url, token.as_deref(), repo)?, Output { json });
+        let outcome = match self {
+            Self::Branch(command) => command.run(RefKind::Branch, client, out).await,
+            Self::Tag(command) => command.run(RefKind::Tag, client, out).await,
+            Self::Log(args) => args.run(client, out).await,
+            Self::Reflog(args) => args.run(client, out).await,
+            Self::Diff(args) => args.run(client, out).await,
+            Self::Merge(args) => args.run(client, out).await,
+            Self::Revert(args) => args.run(client, out).await,
+            Self::Rollback(args) => args.run(client, out).await,
+            Self::Token(command) => command.run(client, out).await,
+            Self::Repo(command) => command.run(client, out).await,
+        };
+        match outcome.as_ref().err().and_then(anyhow::Error::downcast_ref::<Problem>) {
+            Some(problem) if problem.code == ProblemCode::Unauthenticated && token.is_none() => {
+                anyhow::bail!(
+                    "authentication is required: set MORAG_TOKEN to a token from {url}/tokens"
+                )
+            }
+            _ => outcome,
+        }
+    }
+}

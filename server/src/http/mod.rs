@@ -1,0 +1,88 @@
+//! Every route. Each protocol has a folder, and holds no rule of its own.
+
+mod credentials;
+mod health;
+mod iceberg;
+pub mod morag;
+mod ui;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use morag_catalog::Catalog;
+use morag_model::{Problem, ProblemCode};
+use serde::Serialize;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// `started` holds back `/health/ready` until start-up is complete.
+pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
+    let api = morag::router().with_state(catalog.clone());
+    let default_header =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    ui::router(catalog.clone(), api.clone())
+        .merge(api)
+        .merge(iceberg::router().with_state(catalog.clone()))
+        .merge(health::router(catalog, started))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(run_to_completion))
+        .layer(default_header(header::CACHE_CONTROL, "no-store"))
+        .layer(default_header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+}
+
+/// Gives each request a task of its own, so that a client who hangs up cannot
+/// cancel a write halfway, and a fault still gets an answer.
+async fn run_to_completion(request: Request, next: Next) -> Response {
+    tokio::spawn(next.run(request)).await.unwrap_or_else(|_| {
+        let cause = "Morag failed while handling the request, which may have taken effect";
+        morag::ApiError(ProblemCode::OutcomeUnknown.because(cause)).into_response()
+    })
+}
+
+/// The status for a problem, in every protocol, around that protocol's body.
+fn problem_response<T: Serialize>(
+    problem: &Problem,
+    body: impl FnOnce(StatusCode) -> T,
+) -> Response {
+    let status = match problem.code {
+        ProblemCode::Invalid => StatusCode::BAD_REQUEST,
+        ProblemCode::Unauthenticated => StatusCode::UNAUTHORIZED,
+        ProblemCode::Forbidden => StatusCode::FORBIDDEN,
+        ProblemCode::NoSuchRepository
+        | ProblemCode::NoSuchRef
+        | ProblemCode::NoSuchCommit
+        | ProblemCode::NoSuchNamespace
+        | ProblemCode::NoSuchTable
+        | ProblemCode::NoSuchToken
+        | ProblemCode::NoSuchRoute => StatusCode::NOT_FOUND,
+        ProblemCode::AlreadyExists
+        | ProblemCode::NamespaceNotEmpty
+        | ProblemCode::Conflict
+        | ProblemCode::RefMoved => StatusCode::CONFLICT,
+        ProblemCode::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        // A 409 would invite an engine to delete files that may have been committed.
+        ProblemCode::OutcomeUnknown | ProblemCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    if status == StatusCode::INTERNAL_SERVER_ERROR {
+        tracing::error!("{problem}");
+    }
+    let challenge =
+        (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+    (status, challenge, Json(body(status))).into_response()
+}
+
+fn bad_json(rejection: JsonRejection) -> Problem {
+    match rejection.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => {
+            ProblemCode::Invalid.because("the request body is larger than 16 MiB")
+        }
+        _ => ProblemCode::Invalid.because(rejection.body_text()),
+    }
+}

@@ -1,0 +1,126 @@
+//! `/morag/v1`: Morag's own API, which the UI and the CLI both use.
+
+/// Declares query strings. Unknown parameters are refused: a misspelt `ref`
+/// must not quietly read the default branch.
+macro_rules! query_params {
+    ($($item:item)+) => {
+        $(
+            #[derive(serde::Serialize, serde::Deserialize, utoipa::IntoParams)]
+            #[serde(deny_unknown_fields)]
+            #[into_params(parameter_in = Query)]
+            $item
+        )+
+    };
+}
+
+mod extract;
+pub mod history;
+pub mod refs;
+mod repos;
+mod session;
+mod tokens;
+mod writes;
+
+use axum::extract::OriginalUri;
+use axum::http::Method;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use morag_catalog::Catalog;
+use morag_model::{MAX_PAGE, Problem, ProblemCode};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::problem_response;
+
+const DEFAULT_PAGE: usize = 100;
+
+pub struct ApiError(pub Problem);
+
+type Reply<T> = Result<Json<T>, ApiError>;
+
+impl From<Problem> for ApiError {
+    fn from(problem: Problem) -> Self {
+        Self(problem)
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        problem_response(&self.0, |_| &self.0)
+    }
+}
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Morag"),
+    servers((url = "/morag/v1")),
+    security(("token" = [])),
+    components(schemas(Problem))
+)]
+struct Description;
+
+pub fn router() -> Router<Catalog> {
+    let (routes, mut description) = OpenApiRouter::with_openapi(Description::openapi())
+        .routes(routes!(session::sign_in, session::sign_out))
+        .routes(routes!(repos::list_repositories, repos::create_repository))
+        .routes(routes!(repos::get_repository))
+        .routes(routes!(repos::get_identity))
+        .routes(routes!(refs::list_refs, refs::create_ref))
+        .routes(routes!(refs::get_ref, refs::delete_ref))
+        .routes(routes!(refs::get_reflog))
+        .routes(routes!(history::get_log))
+        .routes(routes!(history::get_graph))
+        .routes(routes!(history::get_commit))
+        .routes(routes!(history::get_diff))
+        .routes(routes!(history::get_comparison))
+        .routes(routes!(history::list_entries))
+        .routes(routes!(history::get_table))
+        .routes(routes!(writes::merge))
+        .routes(routes!(writes::revert))
+        .routes(routes!(writes::rollback))
+        .routes(routes!(tokens::list_tokens, tokens::create_token))
+        .routes(routes!(tokens::revoke_token))
+        .split_for_parts();
+    describe_what_all_routes_share(&mut description);
+
+    let routes = routes
+        // A ref's name may also keep its slashes, which OpenAPI cannot describe.
+        .route("/repos/{repo}/refs/{name}/{*rest}", get(refs::get_ref).delete(refs::delete_ref))
+        .route("/openapi.json", get(async move || Json(description)))
+        .method_not_allowed_fallback(no_such_route)
+        .fallback(no_such_route);
+    Router::new().nest("/morag/v1", routes)
+}
+
+fn describe_what_all_routes_share(description: &mut utoipa::openapi::OpenApi) {
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+
+    let body = Content::new(Some(Ref::from_schema_name("Problem")));
+    let refusal = ResponseBuilder::new()
+        .description("What went wrong")
+        .content("application/json", body)
+        .build();
+    for path in description.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post, &mut path.delete].into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+        }
+    }
+}
+
+async fn no_such_route(method: Method, OriginalUri(uri): OriginalUri) -> ApiError {
+    ProblemCode::NoSuchRoute
+        .because(format!("there is no {method} {}; see /morag/v1/openapi.json", uri.path()))
+        .into()
+}
+
+fn page_size(limit: Option<usize>) -> Result<usize, Problem> {
+    match limit.unwrap_or(DEFAULT_PAGE) {
+        size @ 1..=MAX_PAGE => Ok(size),
+        _ => Err(ProblemCode::Invalid.because(format!("limit must be from 1 to {MAX_PAGE}"))),
+    }
+}
