@@ -33,7 +33,7 @@ def test_a_port_in_use(tmp_path):
 
 def test_a_data_directory_that_is_a_file(tmp_path):
     (tmp_path / "file").write_text("mine")
-    assert "cannot create the data directory" in refusal(tmp_path, "--data-dir", "file/data")
+    assert "cannot write to the data directory" in refusal(tmp_path, "--data-dir", "file/data")
 
 
 def test_a_read_only_data_directory(tmp_path):

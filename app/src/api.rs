@@ -16,12 +16,22 @@ use crate::links;
 pub const CSRF_HEADER: &str = "x-morag-csrf";
 
 /// A status and a body, or why there is none.
-type Answer = Result<(u16, String), String>;
-type PendingAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
+pub type Answer = Result<(u16, String), String>;
+pub type PendingAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
 
-/// Answers a GET while the server renders, with the visitor's own credentials.
-#[derive(Clone)]
-pub struct InProcessApi(pub Arc<dyn Fn(String) -> PendingAnswer + Send + Sync>);
+/// What the server lends to a page while it renders it.
+pub trait Host: Send + Sync {
+    /// Answers a GET with the visitor's own credentials. A refusal becomes the page's status too.
+    fn get(&self, path: String) -> PendingAnswer;
+    fn set_status(&self, status: u16);
+}
+
+/// Does nothing in the browser.
+pub fn set_page_status(status: u16) {
+    if let Some(host) = use_context::<Arc<dyn Host>>() {
+        host.set_status(status);
+    }
+}
 
 pub type Fetched<T> = Resource<Result<T, Problem>>;
 
@@ -33,12 +43,12 @@ pub fn path(route: &str, query: &[(&str, &dyn ToString)]) -> String {
 }
 
 pub fn fetch<T: Serialize + DeserializeOwned + Send + Sync + 'static>(path: String) -> Fetched<T> {
-    let in_process = use_context::<InProcessApi>();
+    let host = use_context::<Arc<dyn Host>>();
     Resource::new(
         || (),
         move |()| {
-            let answer: PendingAnswer = match &in_process {
-                Some(api) => api.0(path.clone()),
+            let answer: PendingAnswer = match &host {
+                Some(host) => host.get(path.clone()),
                 None => Box::pin(SendWrapper::new(send(Method::GET, path.clone(), None))),
             };
             async { decode(answer.await) }

@@ -12,7 +12,7 @@ mod pages;
 mod shell;
 mod task;
 
-pub use api::{CSRF_HEADER, InProcessApi};
+pub use api::{Answer, CSRF_HEADER, Host, PendingAnswer};
 pub use links::{SIGN_IN_PATH, SPENT_LINK_PATH, sign_in_then};
 pub use pages::is_page;
 #[cfg(feature = "ssr")]

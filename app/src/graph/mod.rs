@@ -40,7 +40,7 @@ pub fn CommitLine(commit: Commit, refs: Vec<Reference>, via: Option<Revision>) -
     let labels =
         refs.into_iter().map(|found| view! { <RefLabel name=found.name kind=found.kind /> });
     let ChangeCounts { added, modified, removed } = commit.changes;
-    let counts = [("added", '+', added), ("modified", '~', modified), ("removed", '−', removed)];
+    let counts = [("added", '+', added), ("modified", '±', modified), ("removed", '−', removed)];
     let counts = counts.into_iter().filter(|(_, _, count)| *count > 0).map(|(kind, sign, count)| {
         view! { <span class=kind title=format!("{count} {kind}")>{format!("{sign}{count}")}</span> }
     });

@@ -124,8 +124,8 @@ fn RefRow(listed: ListedRef, on_change: Callback<()>) -> impl IntoView {
             <td><Hash id=head via=Some(revision.clone()) /></td>
             <td><Time at=updated_at /></td>
             <td class="row-actions">
-                {actions}
                 <a class="button small" href=links::catalog(&revision, None)>"Browse"</a>
+                {actions}
             </td>
         </tr>
     }

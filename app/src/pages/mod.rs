@@ -22,7 +22,7 @@ use leptos_router::path;
 use morag_model::{Problem, ProblemCode, Revision};
 
 use crate::components::{Empty, PageHeading, ProblemNote};
-use crate::links;
+use crate::{api, links};
 
 type Page = fn(&Query) -> Result<AnyView, Problem>;
 
@@ -69,6 +69,7 @@ pub fn Pages() -> impl IntoView {
                 return not_found();
             };
             untrack(|| page(&Query(query))).unwrap_or_else(|problem| {
+                api::set_page_status(400);
                 view! { <PageHeading title="Bad address" /><ProblemNote problem /> }.into_any()
             })
         }
@@ -77,6 +78,7 @@ pub fn Pages() -> impl IntoView {
 }
 
 fn not_found() -> AnyView {
+    api::set_page_status(404);
     view! {
         <PageHeading title="Not found" />
         <Empty title="There is no page at this address"><a href=links::HISTORY>"Go to the history"</a></Empty>

@@ -65,7 +65,7 @@ fn schema(table: &TableSummary) -> AnyView {
             <tr>
                 <td class=format!("key depth-{}", column.depth.min(4))>{column.name.clone()}</td>
                 <td><code>{column.data_type.clone()}</code></td>
-                <td class="muted">{if column.required { "required" } else { "optional" }}</td>
+                <td class="muted">{if column.required { "yes" } else { "no" }}</td>
                 <td class="wide">{column.doc.clone()}</td>
                 <td class="number muted">{column.id}</td>
             </tr>
@@ -76,7 +76,7 @@ fn schema(table: &TableSummary) -> AnyView {
         <div class="panel scrolls">
             <table aria-label="Schema">
                 <thead>
-                    <tr><th>"Column"</th><th>"Type"</th><th>"Nulls"</th><th>"Description"</th><th class="number">"Field ID"</th></tr>
+                    <tr><th>"Column"</th><th>"Type"</th><th>"Required"</th><th>"Description"</th><th class="number">"Field ID"</th></tr>
                 </thead>
                 <tbody>{table.columns.iter().map(row).collect_view()}</tbody>
             </table>

@@ -42,7 +42,7 @@ struct Settings {
 
 pub struct Config {
     pub listen: String,
-    /// `None` if neither the database nor the warehouse is in it.
+    /// `None` if the database is elsewhere.
     pub data_dir: Option<PathBuf>,
     pub database: DatabaseLocation,
     pub warehouse: Warehouse,
@@ -82,7 +82,7 @@ impl Config {
                         .context("the data directory's path is not UTF-8")?,
                 )?,
             },
-            data_dir: (database_url.is_none() || warehouse.is_none()).then_some(data_dir),
+            data_dir: database_url.is_none().then_some(data_dir),
             authentication: if no_auth {
                 Authentication::Off
             } else {

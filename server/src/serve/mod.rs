@@ -4,6 +4,7 @@ mod config;
 
 use std::io::{self, IsTerminal, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -35,17 +36,22 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let listener =
         TcpListener::bind(&listen).await.with_context(|| format!("cannot listen on {listen}"))?;
     let url = format!("http://{}", reachable(listener.local_addr()?));
-    if let Some(dir) = data_dir {
-        std::fs::create_dir_all(&dir)
-            .with_context(|| format!("cannot create the data directory {}", dir.display()))?;
+    for (what, folder) in
+        [("data directory", data_dir.as_deref()), ("warehouse", Some(warehouse.folder()))]
+    {
+        if let Some(folder) = folder {
+            check_writable(folder)
+                .with_context(|| format!("cannot write to the {what} {}", folder.display()))?;
+        }
     }
+    data_dir
+        .map(std::fs::create_dir_all)
+        .transpose()
+        .context("cannot create the data directory")?;
     let warehouse = Arc::new(warehouse);
     let catalog = Catalog::start(&database, warehouse.clone(), authentication.clone())
         .await
         .with_context(|| format!("cannot open {database}"))?;
-    warehouse
-        .prepare()
-        .with_context(|| format!("cannot write to the warehouse {}", warehouse.uri()))?;
 
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -91,6 +97,14 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         tracing::warn!("stopped with requests still in flight");
     }
     Ok(())
+}
+
+/// Whether the folder can be written, or else created. Leaves nothing behind.
+fn check_writable(folder: &Path) -> io::Result<()> {
+    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(folder);
+    let probe = nearest.join(format!(".morag-probe-{:x}", rand::random::<u64>()));
+    std::fs::File::create_new(&probe)?;
+    std::fs::remove_file(probe)
 }
 
 /// An address that a client on this machine can connect to.

@@ -51,6 +51,9 @@ impl Warehouse {
         if root.contains(URI_SYNTAX) {
             return Err(invalid("engines misread a path that holds '#', '?' or '%'"));
         }
+        if root == "/" {
+            return Err(invalid("it needs a folder of its own"));
+        }
         let cache = Cache::with_weighter(CACHE_BYTES as usize / 16_384, CACHE_BYTES, BySize);
         Ok(Self { root: root.trim_end_matches('/').to_owned(), cache })
     }
@@ -59,11 +62,9 @@ impl Warehouse {
         format!("file://{}", self.root)
     }
 
-    /// Creates the folder, and proves that it can be written.
-    pub fn prepare(&self) -> io::Result<()> {
-        let probe = PathBuf::from(format!("{}/.probe-{}", self.root, Uuid::new_v4()));
-        write_durably(&probe, b"")?;
-        fs::remove_file(probe)
+    /// It is created with the first table.
+    pub fn folder(&self) -> &Path {
+        Path::new(&self.root)
     }
 
     pub fn area(&self, repo: &RepoName) -> TableArea {

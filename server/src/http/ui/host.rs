@@ -5,48 +5,65 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
 use leptos::nonce::use_nonce;
 use leptos::prelude::{provide_context, use_context};
 use leptos_axum::ResponseOptions;
-use morag_app::InProcessApi;
+use morag_app::{Answer, Host, PendingAnswer};
 use tower::ServiceExt;
 
 use super::assets;
+
+#[derive(Clone)]
+struct Visit {
+    api: Router,
+    cookies: Vec<HeaderValue>,
+    page: ResponseOptions,
+}
 
 pub async fn render(api: Router, request: Request) -> Response {
     let cookies: Vec<_> = request.headers().get_all(header::COOKIE).iter().cloned().collect();
     let provide = move || {
         let page = use_context::<ResponseOptions>().unwrap_or_default();
         set_security_headers(&page);
-        let (api, cookies) = (api.clone(), cookies.clone());
-        provide_context(InProcessApi(Arc::new(move |path| {
-            Box::pin(call(api.clone(), cookies.clone(), page.clone(), path))
-        })));
+        provide_context::<Arc<dyn Host>>(Arc::new(Visit {
+            api: api.clone(),
+            cookies: cookies.clone(),
+            page,
+        }));
     };
     leptos_axum::render_app_async_with_context(provide, || morag_app::shell(assets::PATH))(request)
         .await
 }
 
-async fn call(
-    api: Router,
-    cookies: Vec<HeaderValue>,
-    page: ResponseOptions,
-    path: String,
-) -> Result<(u16, String), String> {
-    let request = cookies
-        .into_iter()
-        .fold(Request::get(path), |request, cookie| request.header(header::COOKIE, cookie));
-    let Ok(response) =
-        api.oneshot(request.body(Body::empty()).map_err(|error| error.to_string())?).await;
-    let status = response.status();
-    if !status.is_success() {
-        page.set_status(status);
+impl Host for Visit {
+    fn get(&self, path: String) -> PendingAnswer {
+        Box::pin(self.clone().call(path))
     }
-    let body =
-        to_bytes(response.into_body(), usize::MAX).await.map_err(|error| error.to_string())?;
-    Ok((status.as_u16(), String::from_utf8_lossy(&body).into_owned()))
+
+    fn set_status(&self, status: u16) {
+        self.page
+            .set_status(StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR));
+    }
+}
+
+impl Visit {
+    async fn call(self, path: String) -> Answer {
+        let request = self
+            .cookies
+            .iter()
+            .fold(Request::get(path), |request, cookie| request.header(header::COOKIE, cookie));
+        let Ok(response) =
+            self.api.oneshot(request.body(Body::empty()).map_err(|error| error.to_string())?).await;
+        let status = response.status();
+        if !status.is_success() {
+            self.page.set_status(status);
+        }
+        let body =
+            to_bytes(response.into_body(), usize::MAX).await.map_err(|error| error.to_string())?;
+        Ok((status.as_u16(), String::from_utf8_lossy(&body).into_owned()))
+    }
 }
 
 /// Nothing loads from another host, and only the page's own scripts run.

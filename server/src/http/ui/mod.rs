@@ -5,7 +5,7 @@ mod host;
 
 use axum::Router;
 use axum::extract::{Query, Request, State};
-use axum::http::{Method, StatusCode};
+use axum::http::{Method, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use morag_catalog::{Catalog, Credential};
@@ -38,30 +38,23 @@ pub fn router(catalog: Catalog, api: Router) -> Router {
 }
 
 async fn page(State(ui): State<Ui>, request: Request) -> Response {
-    if !matches!(*request.method(), Method::GET | Method::HEAD)
-        || !morag_app::is_page(request.uri().path())
-    {
-        let cause = format!("there is nothing at {} {}", request.method(), request.uri().path());
-        let wants_page = request
-            .headers()
-            .get("accept")
-            .is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
-        if !wants_page || request.method() != Method::GET {
-            return ApiError(ProblemCode::NoSuchRoute.because(cause)).into_response();
-        }
+    let (method, path) = (request.method(), request.uri().path());
+    let accept = request.headers().get(header::ACCEPT);
+    let is_browser = accept.is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
+    if !(method.is_safe() && (is_browser || morag_app::is_page(path))) {
+        return ApiError(
+            ProblemCode::NoSuchRoute.because(format!("there is nothing at {method} {path}")),
+        )
+        .into_response();
     }
-    match ui
-        .catalog
-        .authenticate(credentials::session(request.headers()).map(Credential::Session))
-        .await
-    {
+    let session = credentials::session(request.headers()).map(Credential::Session);
+    match ui.catalog.authenticate(session).await {
         Err(problem) if problem.code == ProblemCode::Unauthenticated => {
             let wanted = request.uri().path_and_query().map_or("/", |wanted| wanted.as_str());
             Redirect::to(&morag_app::sign_in_then(wanted)).into_response()
         }
         // The page itself explains any other failure.
-        _ if morag_app::is_page(request.uri().path()) => host::render(ui.api, request).await,
-        _ => (StatusCode::NOT_FOUND, host::render(ui.api, request).await).into_response(),
+        _ => host::render(ui.api, request).await,
     }
 }
 
