@@ -154,13 +154,31 @@ def test_a_key_pattern_hides_other_tables_everywhere(lake):
     assert tables.read(lake.iceberg(), "sales.orders") == [2, 4]
 
 
-def test_a_branch_or_a_merge_never_widens_access(lake):
+def test_a_table_hidden_on_main_is_hidden_on_every_branch(lake):
     token = lake.token("wide", "writer:etl/*", "reader:main:sales.*")
+    lake.ask("branch", "create", "etl/mine", token=token)
+    lake.ask("branch", "create", "etl/theirs")
+
+    for ref in ("etl/mine", "etl/theirs", lake.head("main")):
+        assert tables.read(lake.iceberg(ref, token), "sales.orders") == [2]
+        with pytest.raises(ForbiddenError):
+            lake.iceberg(ref, token).load_table("hr.salaries")
+
+
+def test_a_branch_or_a_merge_never_widens_access(lake):
+    token = lake.token("wide", "writer:etl/*", "reader:private:sales.*")
     lake.ask("branch", "create", "etl/empty", "--from", "main~6")
 
-    assert "hidden from it on main" in refusal(lake, token, "branch create etl/copy")
-    assert "every key that this involves" in refusal(lake, token, "merge main --into etl/empty")
+    message = refusal(lake, token, "branch create etl/copy --from private")
+    assert "hidden from it on private" in message
+    assert "every key that this involves" in refusal(lake, token, "merge private --into etl/empty")
     assert lake.subjects("etl/empty") == []
+
+
+def test_a_token_expires_with_the_token_that_made_it(server):
+    parent = server.ask("token", "create", "parent", "--grant", "admin:*", "--expires", "1h")
+    child = server.ask("token", "create", "child", "--grant", "admin:*", token=parent["secret"])
+    assert child["token"]["expires_at"] == parent["token"]["expires_at"]
 
 
 def test_a_merge_needs_write_access_to_every_key_that_it_changes(lake):

@@ -115,6 +115,8 @@ def test_bad_commands_name_the_cause_and_change_nothing(server):
         ("tag delete dev", "dev is a branch, not a tag"),
         ("log main~99", "no commit main~99"),
         ("log main^2", "no commit main^2"),
+        (f"log main@{server.head('dev')}", "no commit main@"),
+        ("rollback main --to dev", "was never at commit"),
         ("reflog nope", "never been"),
         ("diff main dev --table a.typo", "a.typo exists on neither side"),
         ("merge dev --into v1", "v1 is a tag"),

@@ -101,18 +101,42 @@ def test_a_rename_and_a_purge_on_a_branch_leave_main_readable(server):
     assert tables.read(server.iceberg(), "a.t") == [1]
 
 
-def test_a_reverted_columns_values_do_not_come_back(server):
+@pytest.mark.parametrize("undo", ["rollback main --to main~1", "revert main --on main"])
+def test_an_undone_columns_values_never_show_in_a_new_one(server, undo):
     catalog = server.iceberg()
     tables.create(catalog, "a.t", 1)
     with catalog.load_table("a.t").update_schema() as update:
-        update.add_column("secret", StringType())
-    catalog.load_table("a.t").append(pa.table({"id": [2], "secret": ["old"]}))
-    server.ask("rollback", "main", "--to", "main~2")
+        update.add_column("salary", StringType())
+    slow_writer = catalog.load_table("a.t").transaction()
+    slow_writer.append(pa.table({"id": [2], "salary": ["100k"]}))
 
+    server.ask(*undo.split())
     with catalog.load_table("a.t").update_schema() as update:
-        update.add_column("note", StringType())
+        update.add_column("nickname", StringType())
+    slow_writer.commit_transaction()
 
-    assert catalog.load_table("a.t").scan().to_arrow().to_pylist() == [{"id": 1, "note": None}]
+    rows = catalog.load_table("a.t").scan().to_arrow().sort_by("id").to_pylist()
+    assert rows == [{"id": 1, "nickname": None}, {"id": 2, "nickname": None}]
+
+
+def test_a_restored_table_counts_as_the_one_that_it_restores(server):
+    catalog = server.iceberg()
+    tables.create(catalog, "a.t", 1)
+    server.ask("branch", "create", "dev")
+    for row in (2, 3, 4):
+        tables.append(catalog, "a.t", row)
+
+    for commit in server.ask("log", "-n", "3"):
+        server.ask("revert", commit["id"], "--on", "main")
+    assert tables.read(catalog, "a.t") == [1]
+    assert server.ask("diff", "dev", "main")["changes"] == []
+    assert server.ask("rollback", "main", "--to", "dev")["commit"] is None
+
+    tables.append(server.iceberg("dev"), "a.t", 5)
+    server.ask("merge", "dev", "--into", "main")
+    assert catalog.load_table("a.t").metadata.last_sequence_number == 4
+    tables.append(catalog, "a.t", 6)
+    assert tables.read(catalog, "a.t") == [1, 5, 6]
 
 
 def test_awkward_names_round_trip_and_stay_in_the_warehouse(server):

@@ -1,5 +1,7 @@
 """The browser, beyond the main story."""
 
+import re
+
 from playwright.sync_api import expect
 
 from harness import tables
@@ -147,6 +149,23 @@ def test_the_two_kinds_of_comparison(server, admin):
     expect(changes).to_have_text([added, removed])
     page.get_by_role("link", name="All differences").click()
     expect(changes).to_have_text(["removeda.later", added, removed])
+
+
+def test_only_a_branch_is_offered_a_merge_or_an_undo(server, admin):
+    server.iceberg().create_namespace("a")
+    server.ask("tag", "create", "v1")
+    server.ask("branch", "create", "dev")
+    server.iceberg("dev").create_namespace("b")
+
+    for url, buttons in [
+        ("/compare?source=dev&target=main", 1),
+        ("/compare?source=dev&target=v1", 0),
+        (f"/commit?ref={server.head('main')}", 2),
+        (f"/commit?ref={server.head('dev')}", 0),
+        ("/commit?ref=v1", 0),
+    ]:
+        offered = admin.open(url).get_by_role("button", name=re.compile("Merge|Revert|Roll back"))
+        expect(offered).to_have_count(buttons)
 
 
 def test_history_shows_more_on_request(server, admin):

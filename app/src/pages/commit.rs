@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
-use morag_model::{Commit, CommitDetail, Origin, Problem, Revision};
+use morag_model::{Commit, CommitDetail, Origin, Problem, RefName, Revision};
 
 use super::Query;
 use super::undo::{Undo, UndoButton};
@@ -10,7 +10,7 @@ use crate::{api, links};
 pub fn page(query: &Query) -> Result<AnyView, Problem> {
     let revision = query.revision("ref")?;
     let detail = api::fetch(api::path("/commit", &[("ref", &revision)]));
-    let content = loaded(detail, move |CommitDetail { commit, changes }| {
+    let content = loaded(detail, move |CommitDetail { commit, changes, branch }| {
         let here = revision.at(commit.id);
         let body = commit
             .meta
@@ -20,7 +20,7 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
             .filter(|body| !body.is_empty());
         let (controls, changes) = match changes {
             Some(changes) => (
-                Some(controls(&here)),
+                Some(controls(&here, branch)),
                 view! { <ChangeList changes before=revision.at(commit.parent) after=here.clone() /> }.into_any(),
             ),
             None => (None, view! { <p class="panel padded muted">"It was made on a branch that you may not read."</p> }.into_any()),
@@ -37,14 +37,16 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
     Ok(view! { <Title text="Commit" />{content} }.into_any())
 }
 
-fn controls(here: &Revision) -> AnyView {
-    let branch = here.ref_name().cloned().unwrap_or_else(links::default_branch);
+fn controls(here: &Revision, branch: Option<RefName>) -> AnyView {
+    let undo = branch.map(|branch| {
+        [Undo::Rollback, Undo::Revert]
+            .map(|undo| view! { <UndoButton undo commit=here.clone() branch=branch.clone() /> })
+    });
     view! {
         <div class="controls">
             <a class="button" href=links::catalog(here, None)>"Browse"</a>
             <a class="button" href=links::with_query(links::BRANCHES, &[("from", here)])>"Branch from here"</a>
-            <UndoButton undo=Undo::Rollback commit=here.clone() branch=branch.clone() />
-            <UndoButton undo=Undo::Revert commit=here.clone() branch />
+            {undo}
         </div>
     }
     .into_any()

@@ -80,9 +80,9 @@ fn merge_preview(source: Revision, target: Revision) -> AnyView {
             found.distance.behind
         );
         let is_clean = found.conflicts.is_empty();
-        let merge = target.as_head().map(
-            |into| view! { <MergeButton source=reviewed.clone() into=into.clone() is_clean /> },
-        );
+        let merge = found
+            .target_branch
+            .map(|into| view! { <MergeButton source=reviewed.clone() into is_clean /> });
         let changes = (is_clean || !found.changes.is_empty()).then(|| {
             view! {
                 <h2>{if is_clean { "Changes" } else { "Changes without a conflict" }}</h2>

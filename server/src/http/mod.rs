@@ -40,9 +40,15 @@ pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
 /// Gives each request a task of its own, so that a client who hangs up cannot
 /// cancel a write halfway, and a fault still gets an answer.
 async fn run_to_completion(request: Request, next: Next) -> Response {
+    let is_iceberg = request.uri().path().split('/').any(|segment| segment == "iceberg");
     tokio::spawn(next.run(request)).await.unwrap_or_else(|_| {
         let cause = "Morag failed while handling the request, which may have taken effect";
-        morag::ApiError(ProblemCode::OutcomeUnknown.because(cause)).into_response()
+        let problem = ProblemCode::OutcomeUnknown.because(cause);
+        if is_iceberg {
+            iceberg::IcebergError::from(problem).into_response()
+        } else {
+            morag::ApiError(problem).into_response()
+        }
     })
 }
 

@@ -31,6 +31,7 @@ pub(crate) fn problem(error: StoreError) -> Problem {
         StoreError::WrongRefKind { .. }
         | StoreError::DefaultBranch(_)
         | StoreError::NotInHistory(_)
+        | StoreError::NeverTheHead(_)
         | StoreError::RepeatedKey(_)
         | StoreError::BadDatabaseUrl(_) => ProblemCode::Invalid,
         StoreError::RefMoved { .. } => ProblemCode::RefMoved,

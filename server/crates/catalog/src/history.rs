@@ -64,13 +64,26 @@ impl OpenRepo {
         };
         let commit = self.repo.history().commit(at.commit).await.or_problem()?;
         let changes = self.visible_changes(commit.parent, commit.id, &[&at.scope]).await?;
-        Ok(CommitDetail { commit: redacted(commit, &changes), changes: Some(changes) })
+        let mut branch = None;
+        if let Some(found) =
+            self.branch(revision.ref_name().unwrap_or(&self.info().default_branch)).await?
+            && self
+                .repo
+                .history()
+                .is_first_parent_ancestor(commit.id, found.head)
+                .await
+                .or_problem()?
+        {
+            branch = Some(found.name);
+        }
+        Ok(CommitDetail { commit: redacted(commit, &changes), changes: Some(changes), branch })
     }
 
     pub async fn diff(&self, from: &Revision, to: &Revision) -> Result<Diff> {
         let (from, to) = (self.resolve(from).await?, self.resolve(to).await?);
-        let changes =
+        let mut changes =
             self.visible_changes(from.commit, to.commit, &[&from.scope, &to.scope]).await?;
+        changes.retain(|change| !change.is_cosmetic());
         Ok(Diff { from: from.commit, to: to.commit, changes })
     }
 
@@ -141,7 +154,11 @@ impl OpenRepo {
                     .redact(vec![history.commit(id).await.or_problem()?], &[&scope])
                     .await?
                     .pop();
-                return Ok(commit.map(|commit| CommitDetail { commit, changes: None }));
+                return Ok(commit.map(|commit| CommitDetail {
+                    commit,
+                    changes: None,
+                    branch: None,
+                }));
             }
         }
         Ok(None)

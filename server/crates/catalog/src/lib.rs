@@ -5,6 +5,7 @@
 //! that caller an [`OpenRepo`], whose every method authorizes before it acts.
 
 mod authentication;
+mod counters;
 mod errors;
 mod history;
 mod merge;

@@ -12,6 +12,10 @@ impl OpenRepo {
     /// Needs only the right to read, and leaves out what the caller may not read.
     pub async fn compare(&self, source: &Revision, target: &Revision) -> Result<Comparison> {
         const MAX_COMMITS: u64 = 100;
+        let target_branch = match target.as_head() {
+            Some(name) => self.branch(name).await?.map(|found| found.name),
+            None => None,
+        };
         let (source, target) = (self.resolve(source).await?, self.resolve(target).await?);
         let mut history = self.repo.history();
         let divergence =
@@ -33,6 +37,7 @@ impl OpenRepo {
         Ok(Comparison {
             source: source.commit,
             target: target.commit,
+            target_branch,
             distance: divergence.distance,
             merge_bases: divergence.bases,
             commits: self.redact(commits, &scopes[..1]).await?,

@@ -23,6 +23,14 @@ impl OpenRepo {
         self.repo.reference(name).await.or_problem()
     }
 
+    /// `None` if the ref is a tag, or hidden.
+    pub(crate) async fn branch(&self, name: &RefName) -> Result<Option<Reference>> {
+        if self.policy.readable(name).is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.reference(name).await?).filter(|found| found.kind == RefKind::Branch))
+    }
+
     pub async fn refs(&self, query: RefQuery) -> Result<RefPage> {
         const BATCH: usize = 1000;
         let is_wanted = |found: &Reference| {

@@ -44,9 +44,9 @@ impl OpenRepo {
             Start::Pinned(name, prefix) => {
                 let head = self.resolve_head(name).await?;
                 let commit = self.expand(prefix).await?.ok_or_else(missing)?;
-                let is_reached = self.policy.holds_everywhere(Role::Reader)
-                    || history.is_first_parent_ancestor(commit, head.commit).await.or_problem()?
-                    || self.repo.refs_once_at(commit).await.or_problem()?.contains(name);
+                let is_reached =
+                    history.is_first_parent_ancestor(commit, head.commit).await.or_problem()?
+                        || self.repo.refs_once_at(commit).await.or_problem()?.contains(name);
                 is_reached.then_some(Resolved { commit, ..head }).ok_or_else(missing)?
             }
             Start::Commit(prefix) => {

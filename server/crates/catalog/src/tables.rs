@@ -154,19 +154,6 @@ impl OpenRepo {
         Ok(files)
     }
 
-    async fn discard_if_unused<T>(
-        &self,
-        written: &[Arc<MetadataFile>],
-        outcome: Result<T>,
-    ) -> Result<T> {
-        if outcome.as_ref().is_err_and(|problem| problem.code != ProblemCode::OutcomeUnknown) {
-            for file in written {
-                self.warehouse.discard(file).await;
-            }
-        }
-        outcome
-    }
-
     fn permit_tables<'a>(
         &self,
         branch: &Revision,

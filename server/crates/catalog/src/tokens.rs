@@ -22,15 +22,18 @@ impl OpenRepo {
         if request.expires_in_seconds == Some(0) {
             return Err(ProblemCode::Invalid.because("a token must live for at least a second"));
         }
+        let wanted = request
+            .expires_in_seconds
+            .map(|seconds| Timestamp::now().after(Duration::from_secs(seconds)));
+        // A token cannot outlive the token that made it.
+        let own = self.caller.principal.token.as_ref().and_then(|token| token.details.expires_at);
         let secret = format!("{SECRET_PREFIX}{}", random_secret());
         let token = NewToken {
             name: request.name,
             owner: self.caller.principal.user_id,
             secret: SecretHash::of(&secret),
             grants: request.grants,
-            expires_at: request
-                .expires_in_seconds
-                .map(|seconds| Timestamp::now().after(Duration::from_secs(seconds))),
+            expires_at: wanted.into_iter().chain(own).min(),
         };
         Ok(CreatedToken { token: self.repo.create_token(token).await.or_problem()?, secret })
     }

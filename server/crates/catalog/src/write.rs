@@ -5,13 +5,16 @@ use std::sync::Arc;
 use morag_model::{
     Change, CommitId, CommitMeta, Conflict, Problem, ProblemCode, RefKind, Revision, WriteReport,
 };
-use morag_store::{Edit, StoreError, Write};
+use morag_store::{Edit, StoreError, Write, Written};
+use morag_tables::MetadataFile;
 
+use crate::counters::CounterCheck;
 use crate::errors::{OrProblem, problem};
 use crate::policy::{Scope, WritePermit};
 use crate::resolve::Resolved;
 use crate::{OpenRepo, Result};
 
+const RETRIES: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
 /// An edit that the caller has a permit for.
@@ -41,26 +44,64 @@ impl OpenRepo {
             ..CommitMeta::default()
         };
         let gate = Arc::new(Gate { permit, source_scope });
-        let guard = Arc::new({
-            let gate = gate.clone();
-            move |change: &Change| gate.allows(change)
-        });
+        let branch = gate.permit.name();
 
-        let branch = gate.permit.name().clone();
-        match self.repo.write(&branch, Write { edit, meta, expected_head, guard }).await {
-            Ok(written) => Ok(WriteReport {
-                branch,
-                previous_head: written.previous_head,
-                commit: written.commit,
-                changes: written.changes,
-                conflicts: Vec::new(),
-            }),
-            Err(StoreError::Refused(change)) => Err(gate.refuse(&change)),
-            Err(StoreError::Conflicts(conflicts)) => {
-                Err(Problem::conflicts(gate.reveal(conflicts)?))
-            }
-            Err(other) => Err(problem(other)),
+        // The first attempt has checked no counters, and most writes need none checked.
+        let mut check = Arc::new(CounterCheck::default());
+        for _ in 0..=RETRIES {
+            let guard = Arc::new({
+                let (gate, check, edit) = (gate.clone(), check.clone(), edit.clone());
+                move |change: &Change| gate.allows(change) && check.has_cleared(&edit, change)
+            });
+            let replacements = check.replacements.clone();
+            let write = Write {
+                edit: edit.clone(),
+                meta: meta.clone(),
+                expected_head,
+                replacements,
+                guard,
+            };
+            let outcome = match self.repo.write(branch, write).await {
+                Ok(Written { previous_head, commit, changes }) => Ok(WriteReport {
+                    branch: branch.clone(),
+                    previous_head,
+                    commit,
+                    changes,
+                    conflicts: Vec::new(),
+                }),
+                Err(StoreError::Refused(change)) if gate.allows(&change) => {
+                    self.warehouse.discard_all(&check.written).await;
+                    let (head, mut fresh) =
+                        (self.head_for(&gate.permit).await?.commit, CounterCheck::default());
+                    let plan = self.repo.history().plan(head, &edit).await.or_problem()?;
+                    gate.admit(&plan.changes)?;
+                    self.check_counters(&edit, plan.changes, &mut fresh).await?;
+                    check = Arc::new(fresh);
+                    continue;
+                }
+                Err(StoreError::Refused(change)) => Err(gate.refuse(&change)),
+                Err(StoreError::Conflicts(conflicts)) => {
+                    gate.reveal(conflicts).and_then(|named| Err(Problem::conflicts(named)))
+                }
+                Err(other) => Err(problem(other)),
+            };
+            return self.discard_if_unused(&check.written, outcome).await;
         }
+        self.warehouse.discard_all(&check.written).await;
+        Err(ProblemCode::Unavailable
+            .because(format!("the tables on {branch} keep changing; try again")))
+    }
+
+    /// Removes new metadata files if the commit that was to use them certainly failed.
+    pub(crate) async fn discard_if_unused<T>(
+        &self,
+        written: &[Arc<MetadataFile>],
+        outcome: Result<T>,
+    ) -> Result<T> {
+        if outcome.as_ref().is_err_and(|problem| problem.code != ProblemCode::OutcomeUnknown) {
+            self.warehouse.discard_all(written).await;
+        }
+        outcome
     }
 
     /// Makes every check of `carry_out`, and writes nothing.
@@ -74,9 +115,7 @@ impl OpenRepo {
         }
         let plan = self.repo.history().plan(head, &edit).await.or_problem()?;
         let gate = Gate { permit, source_scope };
-        if let Some(change) = plan.changes.iter().find(|change| !gate.allows(change)) {
-            return Err(gate.refuse(change));
-        }
+        gate.admit(&plan.changes)?;
         let conflicts = gate.reveal(plan.conflicts)?;
         Ok(WriteReport {
             branch,
@@ -130,7 +169,6 @@ impl OpenRepo {
 pub(crate) async fn retry_lost_races<T, F: Future<Output = Result<T>>>(
     attempt: impl Fn() -> F,
 ) -> Result<T> {
-    const RETRIES: usize = 20;
     for _ in 0..RETRIES {
         match attempt().await {
             Err(problem) if !problem.conflicts.is_empty() => {}
@@ -157,6 +195,13 @@ struct Gate {
 impl Gate {
     fn allows(&self, change: &Change) -> bool {
         self.permit.allows(change) && self.source_scope.shows_change(change)
+    }
+
+    fn admit(&self, changes: &[Change]) -> Result<()> {
+        changes
+            .iter()
+            .find(|change| !self.allows(change))
+            .map_or(Ok(()), |change| Err(self.refuse(change)))
     }
 
     fn refuse(&self, change: &Change) -> Problem {

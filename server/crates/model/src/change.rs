@@ -69,6 +69,11 @@ impl Change {
         self.after.as_ref().or(self.before.as_ref()).map_or(ContentKind::Other, Content::kind)
     }
 
+    /// Whether the two values differ only in what `Content::same` overlooks.
+    pub fn is_cosmetic(&self) -> bool {
+        Content::same(self.before.as_ref(), self.after.as_ref())
+    }
+
     /// Whether nothing but a namespace is involved, before or after.
     pub fn is_namespace(&self) -> bool {
         self.before.iter().chain(&self.after).all(Content::is_namespace)

@@ -52,6 +52,8 @@ api_types! {
         pub schema_id: i32,
         pub spec_id: i32,
         pub sort_order_id: i64,
+        /// The earlier file of which this one is a copy with higher ID counters.
+        pub restored_from: Option<String>,
     }
 
     /// An Iceberg view's metadata file, and the IDs that are current in it.
@@ -64,7 +66,31 @@ api_types! {
     }
 }
 
+impl TablePointer {
+    /// The file in which the table first had this state.
+    pub fn state(&self) -> &str {
+        self.restored_from.as_deref().unwrap_or(&self.metadata_location)
+    }
+}
+
 impl Content {
+    /// Whether both mean the same, so that a merge need not choose.
+    ///
+    /// A namespace is only its properties: two branches that each create `sales`
+    /// give it different IDs. A restored table is the table that it restores.
+    pub fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
+        let (Some(a), Some(b)) = (a, b) else { return a == b };
+        match (&a.payload, &b.payload) {
+            (Payload::Namespace { .. }, _) => a.payload == b.payload,
+            (Payload::Table(x), Payload::Table(y)) => {
+                let ids =
+                    |t: &TablePointer| (t.snapshot_id, t.schema_id, t.spec_id, t.sort_order_id);
+                a.id == b.id && x.state() == y.state() && ids(x) == ids(y)
+            }
+            _ => a == b,
+        }
+    }
+
     pub fn kind(&self) -> ContentKind {
         match self.payload {
             Payload::Namespace { .. } => ContentKind::Namespace,

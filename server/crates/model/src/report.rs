@@ -41,6 +41,8 @@ api_types! {
         /// Against the first parent. Absent if the caller may see the commit
         /// in a graph but not its contents.
         pub changes: Option<Vec<Change>>,
+        /// The branch that was named, or else the default one, if it was ever at this commit.
+        pub branch: Option<RefName>,
     }
 
     pub struct Diff {
@@ -53,6 +55,8 @@ api_types! {
     pub struct Comparison {
         pub source: CommitId,
         pub target: CommitId,
+        /// The target, if it is the head of a branch and so can take a merge.
+        pub target_branch: Option<RefName>,
         /// Of the source, against the target.
         pub distance: Distance,
         /// More than one after criss-cross merges.

@@ -77,6 +77,7 @@ enum StoredPayload {
         schema: i32,
         spec: i32,
         sort_order: i64,
+        restored_from: Option<String>,
     },
     View {
         location: String,
@@ -224,6 +225,7 @@ pub(crate) fn encode_content(content: &Content) -> Vec<u8> {
             schema: table.schema_id,
             spec: table.spec_id,
             sort_order: table.sort_order_id,
+            restored_from: table.restored_from,
         },
         Payload::View(view) => StoredPayload::View {
             location: view.metadata_location,
@@ -241,13 +243,14 @@ pub(crate) fn decode_content(bytes: &[u8]) -> Result<Content> {
     let (id, payload): (&str, StoredPayload) = decode(bytes)?;
     let payload = match payload {
         StoredPayload::Namespace(properties) => Payload::Namespace { properties },
-        StoredPayload::Table { location, snapshot, schema, spec, sort_order } => {
+        StoredPayload::Table { location, snapshot, schema, spec, sort_order, restored_from } => {
             Payload::Table(TablePointer {
                 metadata_location: location,
                 snapshot_id: snapshot.map(SnapshotId),
                 schema_id: schema,
                 spec_id: spec,
                 sort_order_id: sort_order,
+                restored_from,
             })
         }
         StoredPayload::View { location, version, schema, sql, dialect } => {

@@ -15,6 +15,7 @@ fn contents_keep_their_stored_form() {
         schema_id: 1,
         spec_id: 2,
         sort_order_id: 3,
+        restored_from: Some("r".into()),
     };
     let view = ViewPointer {
         metadata_location: "m".into(),
@@ -25,7 +26,7 @@ fn contents_keep_their_stored_form() {
     };
     for (payload, stored) in [
         (Payload::Namespace { properties: [("k".into(), "v".into())].into() }, "0001016b0176"),
-        (Payload::Table(table), "01016d0103020406"),
+        (Payload::Table(table), "01016d0103020406010172"),
         (Payload::View(view), "02016d020401017300"),
         (Payload::Other { type_name: "U".into(), json: "{}".into() }, "030155027b7d"),
     ] {

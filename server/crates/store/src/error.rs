@@ -25,6 +25,8 @@ pub enum StoreError {
     NoSuchCommit(CommitId),
     #[error("commit {} is not in the branch's history", .0.short())]
     NotInHistory(CommitId),
+    #[error("the branch was never at commit {}; if it was merged in, roll back to before that merge", .0.short())]
+    NeverTheHead(CommitId),
     #[error("{0} appears twice in one commit")]
     RepeatedKey(Key),
     #[error("the change conflicts with the branch")]

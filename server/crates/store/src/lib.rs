@@ -25,7 +25,7 @@ pub use error::{Result, StoreError};
 pub use graph::Divergence;
 pub use history::History;
 pub use identity::{NewToken, Principal, SecretHash, StoredToken, TokenId, UserId};
-pub use plan::{Edit, Plan};
+pub use plan::{Edit, Plan, Replacement};
 pub use queue::{ChangeGuard, Write, Written};
 pub use repo::{Repo, RepoId};
 

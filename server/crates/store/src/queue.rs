@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use crate::reflog::Movement;
 use crate::refs::require_head;
-use crate::{Edit, History, Repo, RepoId, Result, StoreError};
+use crate::{Edit, History, Replacement, Repo, RepoId, Result, StoreError};
 
 const MAX_BATCH: usize = 256;
 const MAX_WAITING: usize = 10_000;
@@ -24,6 +24,7 @@ pub struct Write {
     pub meta: CommitMeta,
     /// Refuse if the branch is anywhere else.
     pub expected_head: Option<CommitId>,
+    pub replacements: Vec<Replacement>,
     pub guard: ChangeGuard,
 }
 
@@ -146,7 +147,7 @@ async fn stage(
     write: Write,
 ) -> Result<(Written, RefAction)> {
     require_head(branch, head, write.expected_head)?;
-    let plan = history.plan(head, &write.edit).await?;
+    let plan = history.plan_replacing(head, &write.edit, &write.replacements).await?;
     if let Some(refused) = plan.changes.iter().find(|change| !(write.guard)(change)) {
         return Err(StoreError::Refused(Box::new(refused.clone())));
     }

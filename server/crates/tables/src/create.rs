@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::validate::blaming_the_input;
 use crate::{NewMetadata, TableArea, invalid};
 
 /// The part of Iceberg's `CreateTableRequest` that describes the table.
@@ -26,6 +27,10 @@ pub struct TableDefinition {
 
 impl TableDefinition {
     pub fn into_metadata(self, key: &Key, area: &TableArea) -> Result<NewMetadata, Problem> {
+        blaming_the_input(|| self.build(key, area))
+    }
+
+    fn build(self, key: &Key, area: &TableArea) -> Result<NewMetadata, Problem> {
         let mut properties = self.properties.unwrap_or_default();
         let version = match properties.remove("format-version").as_deref() {
             Some("1") => FormatVersion::V1,

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::invalid;
+use crate::validate::validate;
 
 /// Branches share files, so an engine that cleaned up after itself would
 /// delete what other branches still use.
@@ -20,6 +21,10 @@ const ORDERED_LISTS: [(&str, &[&str]); 4] = [
     ("sort-orders", &["order-id"]),
     ("snapshots", &["sequence-number", "timestamp-ms", "snapshot-id"]),
 ];
+
+/// What hands out the IDs that data files are written with.
+const COUNTERS: [&str; 4] =
+    ["last-column-id", "last-partition-id", "last-sequence-number", "next-row-id"];
 
 /// Metadata that is not stored yet.
 pub struct NewMetadata {
@@ -45,7 +50,9 @@ impl NewMetadata {
         let unstorable = |error| {
             ProblemCode::Invalid.because(format!("the table's metadata would be invalid: {error}"))
         };
-        let json = to_json(&built.map_err(invalid)?.metadata).map_err(unstorable)?;
+        let built = built.map_err(invalid)?.metadata;
+        validate(&built)?;
+        let json = to_json(&built).map_err(unstorable)?;
         // Reading it back proves that a restarted server can, and caches what it would see.
         let metadata = serde_json::from_str(json.get()).map_err(unstorable)?;
         Ok(Self {
@@ -92,7 +99,34 @@ impl MetadataFile {
             schema_id: self.metadata.current_schema_id(),
             spec_id: self.metadata.default_partition_spec_id(),
             sort_order_id: self.metadata.default_sort_order_id(),
+            restored_from: None,
         }
+    }
+
+    /// A copy in which no counter is below `current`'s, or `None` if none is.
+    /// Editing the JSON keeps the fields that Morag does not know.
+    pub fn with_counters_of(&self, current: &Self) -> Result<Option<NewMetadata>, Problem> {
+        let raise = || {
+            let original: Value = serde_json::from_str(self.json.get())?;
+            let (mut raised, floors) =
+                (original.clone(), serde_json::from_str::<Value>(current.json.get())?);
+            for name in COUNTERS {
+                if let Some(counter) =
+                    raised.get_mut(name).filter(|counter| counter.as_i64() < floors[name].as_i64())
+                {
+                    *counter = floors[name].clone();
+                }
+            }
+            if raised == original {
+                return Ok(None);
+            }
+            let json = serde_json::value::to_raw_value(&raised)?;
+            let version = current.version().saturating_add(1);
+            Ok(Some(NewMetadata { metadata: serde_json::from_str(json.get())?, json, version }))
+        };
+        raise().map_err(|error: serde_json::Error| {
+            ProblemCode::Internal.because(format!("cannot restore {}: {error}", self.location))
+        })
     }
 
     /// The number that starts the file's name.

@@ -7,6 +7,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod update;
+mod validate;
 mod warehouse;
 
 pub use create::TableDefinition;

@@ -155,6 +155,33 @@ fn what_cannot_be_kept_is_refused() {
 }
 
 #[test]
+fn a_wrong_clock_cannot_block_the_table() {
+    for (minutes, expected) in [(5, ProblemCode::Invalid), (-5, ProblemCode::Conflict)] {
+        let mut updates = append(1, 1, "main");
+        updates[0]["snapshot"]["timestamp-ms"] =
+            (Timestamp::now().micros() / 1000 + minutes * 60_000).into();
+        assert_eq!(code(apply(Some(&create("2")), updates)), Some(expected));
+    }
+}
+
+#[test]
+fn values_that_no_engine_could_read_are_refused() {
+    let bucket = json!({"fields": [{"source-id": 1, "name": "b", "transform": "bucket[0]"}]});
+    for (data_type, default, spec, cause) in [
+        ("decimal(99, 2)", Value::Null, Value::Null, "precision"),
+        ("date", i32::MAX.into(), Value::Null, "not a date"),
+        ("int", Value::Null, bucket, "above zero"),
+    ] {
+        let field = json!({"id": 1, "name": "c", "type": data_type, "required": false, "write-default": default});
+        let request =
+            json!({"schema": {"type": "struct", "fields": [field]}, "partition-spec": spec});
+        let outcome =
+            from_value::<TableDefinition>(request).unwrap().into_metadata(&orders(), &area());
+        assert!(outcome.err().unwrap().message.contains(cause), "{cause}");
+    }
+}
+
+#[test]
 fn messages_say_what_happened() {
     let base = create("2");
     let mut wider = serde_json::to_value(&**base.metadata.current_schema()).unwrap();
@@ -186,7 +213,7 @@ async fn another_server_reads_what_one_wrote() {
     let written = open().write(metadata).await.unwrap();
     assert_eq!(open().read(written.location()).await.unwrap().summary(), written.summary());
 
-    open().discard(&written).await;
+    open().discard_all(std::slice::from_ref(&written)).await;
     assert!(
         open()
             .read(written.location())

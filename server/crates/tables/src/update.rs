@@ -6,6 +6,7 @@ use morag_model::{Key, Problem, ProblemCode, Timestamp};
 use serde::Deserialize;
 
 use crate::create::blank_table;
+use crate::validate::blaming_the_input;
 use crate::{MetadataFile, NewMetadata, TableArea, invalid};
 
 /// Iceberg's `CommitTableRequest`, less the table's name.
@@ -23,6 +24,15 @@ impl TableChange {
 
     /// The metadata that follows `base`, or `None` if the change only has requirements.
     pub fn apply(
+        &self,
+        base: Option<&MetadataFile>,
+        key: &Key,
+        area: &TableArea,
+    ) -> Result<Option<NewMetadata>, Problem> {
+        blaming_the_input(|| self.build(base, key, area))
+    }
+
+    fn build(
         &self,
         base: Option<&MetadataFile>,
         key: &Key,
@@ -73,9 +83,20 @@ impl TableChange {
 }
 
 fn check_snapshot(snapshot: &Snapshot, table: &TableMetadata, key: &Key) -> Result<(), Problem> {
-    let millis = snapshot.timestamp_ms();
-    if Timestamp::from_millis(millis).micros() / 1000 != millis {
-        return Err(ProblemCode::Invalid.because(format!("{millis} is not a valid snapshot time")));
+    // Iceberg lets times run backwards by a minute, so a later one would block every commit until then.
+    const TOLERANCE_MS: i64 = 60_000;
+    let (millis, now) = (snapshot.timestamp_ms(), Timestamp::now().micros() / 1000);
+    if !(0..now + TOLERANCE_MS).contains(&millis) {
+        let cause = format!(
+            "the snapshot's time ({millis}) is not plausible at {now}; check the client's clock"
+        );
+        return Err(ProblemCode::Invalid.because(cause));
+    }
+    if millis < table.last_updated_ms().saturating_sub(TOLERANCE_MS) {
+        let cause = format!(
+            "{key} was changed over a minute after the snapshot's time; retry, or check the client's clock"
+        );
+        return Err(ProblemCode::Conflict.because(cause));
     }
     // A commit to another table-level branch passes the requirements but uses
     // up these numbers. As a conflict, it makes the client retry with new ones.

@@ -97,21 +97,30 @@ impl Warehouse {
             write_durably(Path::new(path), pending.json().get().as_bytes())
         });
         if let Err(error) = written.await.map_err(io::Error::other).flatten() {
-            self.discard(&file).await;
+            self.discard_all(std::slice::from_ref(&file)).await;
             let cause = format!("cannot write table metadata {}: {error}", file.location());
-            return Err(ProblemCode::Internal.because(cause));
+            let is_blocked_by_a_file =
+                matches!(error.kind(), io::ErrorKind::NotADirectory | io::ErrorKind::AlreadyExists);
+            return Err(if is_blocked_by_a_file {
+                ProblemCode::Invalid
+            } else {
+                ProblemCode::Internal
+            }
+            .because(cause));
         }
         self.cache.insert(file.location().to_owned(), file.clone());
         Ok(file)
     }
 
-    /// Removes a file that `write` made and that no commit can have used.
-    pub async fn discard(&self, file: &MetadataFile) {
-        self.cache.remove(file.location());
-        if let Some(path) = local_path(file.location())
-            && let Err(error) = tokio::fs::remove_file(path).await
-        {
-            tracing::debug!(path, %error, "could not remove an unused metadata file");
+    /// Removes files that `write` made and that no commit can have used.
+    pub async fn discard_all(&self, files: &[Arc<MetadataFile>]) {
+        for file in files {
+            self.cache.remove(file.location());
+            if let Some(path) = local_path(file.location())
+                && let Err(error) = tokio::fs::remove_file(path).await
+            {
+                tracing::debug!(path, %error, "could not remove an unused metadata file");
+            }
         }
     }
 }

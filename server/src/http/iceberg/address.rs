@@ -68,7 +68,7 @@ fn split(segments: &[String]) -> Result<(Option<Revision>, &[String]), Problem> 
         (Ok(Some(url)), Ok(prefix)) => url.ref_name() == prefix.ref_name(),
         _ => false,
     };
-    if let Some(v1) = marks().filter(|&v1| is_resource(v1 + 2)).find(repeats_the_url) {
+    if let Some(v1) = marks().filter(|&v1| is_resource(v1 + 2)).rfind(repeats_the_url) {
         return prefixed(v1);
     }
     for v1 in marks() {

@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::{bad_json, credentials};
 use address::Address;
-use error::IcebergError;
+pub use error::IcebergError;
 
 type Reply = Result<Response, IcebergError>;
 

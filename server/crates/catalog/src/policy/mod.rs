@@ -13,6 +13,9 @@ use crate::{Caller, Result};
 pub(crate) struct Policy {
     holder: String,
     grants: Vec<Grant>,
+    /// The keys granted on the default branch. Other refs start as copies of it,
+    /// so what is hidden there is hidden on them all.
+    ceiling: Vec<Pattern>,
 }
 
 /// Proof that the caller may move a ref, for some of its keys or all.
@@ -40,7 +43,10 @@ impl Policy {
             Some(token) if token.repo == repo.id() => token.details.grants.clone(),
             Some(_) => return None,
         };
-        Some(Self { holder: caller.name().to_owned(), grants })
+        let on_default_branch =
+            grants.iter().filter(|grant| grant.refs.matches(repo.info().default_branch.as_str()));
+        let ceiling = on_default_branch.map(|grant| grant.keys.clone()).collect();
+        Some(Self { holder: caller.name().to_owned(), grants, ceiling })
     }
 
     pub fn grants(&self) -> &[Grant] {
@@ -58,7 +64,7 @@ impl Policy {
             .grants
             .iter()
             .filter(|grant| grant.role >= role && grant.refs.matches(name.as_str()));
-        Scope::of(held.map(|grant| grant.keys.clone()).collect())
+        Scope::of(held.map(|grant| grant.keys.clone()).collect(), &self.ceiling)
             .ok_or_else(|| lacks(&self.holder, role, name))
     }
 

@@ -3,31 +3,45 @@
 use morag_model::{Change, Conflict, ConflictKind, Key, Pattern};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Scope(Vec<Pattern>);
+pub(crate) struct Scope {
+    granted: Vec<Pattern>,
+    /// A key must match one of these too. It is the same in all of a caller's scopes.
+    ceiling: Vec<Pattern>,
+}
 
 impl Scope {
-    pub(super) fn of(patterns: Vec<Pattern>) -> Option<Self> {
-        (!patterns.is_empty()).then_some(Self(patterns))
+    /// `None` if nothing is granted. An empty `ceiling` is no ceiling.
+    pub(super) fn of(granted: Vec<Pattern>, ceiling: &[Pattern]) -> Option<Self> {
+        let ceiling =
+            if ceiling.is_empty() { vec![Pattern::everything()] } else { ceiling.to_vec() };
+        (!granted.is_empty()).then_some(Self { granted, ceiling })
     }
 
     pub fn everything() -> Self {
-        Self(vec![Pattern::everything()])
+        Self { granted: vec![Pattern::everything()], ceiling: vec![Pattern::everything()] }
     }
 
     pub fn union(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
-        self.0.sort();
-        self.0.dedup();
+        self.granted.extend(other.granted);
+        self.granted.sort();
+        self.granted.dedup();
         self
     }
 
     pub fn is_everything(&self) -> bool {
-        self.0.iter().any(Pattern::matches_everything)
+        self.layers().all(|layer| layer.iter().any(Pattern::matches_everything))
     }
 
     /// May say no when only several patterns together include one of `other`'s.
     pub fn includes(&self, other: &Self) -> bool {
-        other.0.iter().all(|inner| self.0.iter().any(|outer| outer.includes(inner)))
+        let within = |inner: &[Pattern], outer: &[Pattern]| {
+            inner.iter().all(|a| outer.iter().any(|b| b.includes(a)))
+        };
+        self.layers().all(|outer| other.layers().any(|inner| within(inner, outer)))
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &[Pattern]> {
+        [self.granted.as_slice(), self.ceiling.as_slice()].into_iter()
     }
 
     /// `sales.*` also covers the namespace `sales` itself.
@@ -62,9 +76,10 @@ impl Scope {
             return true;
         }
         let (name, inside) = (key.to_string(), format!("{key}."));
-        self.0.iter().any(|pattern| {
+        let reaches = |pattern: &Pattern| {
             pattern.matches(&name) || is_namespace && matches_inside(pattern, &inside)
-        })
+        };
+        self.layers().all(|layer| layer.iter().any(reaches))
     }
 }
 
@@ -74,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_key_pattern_reaches_its_namespace_and_shows_the_way_there() {
-        let scope = Scope(vec!["eu.sales.*".parse().unwrap()]);
+        let scope = Scope::of(vec!["eu.sales.*".parse().unwrap()], &[]).unwrap();
         for (key, is_namespace, covers, shows) in [
             ("eu.sales.orders", false, true, true),
             ("eu.sales", true, true, true),

@@ -10,21 +10,12 @@ pub(super) enum Base {
     Disputed,
 }
 
-/// A namespace is only its properties. Two branches that each create `sales`
-/// give it different IDs, and still mean the same namespace.
-pub(super) fn same(a: Option<&Content>, b: Option<&Content>) -> bool {
-    match (a, b) {
-        (Some(a), Some(b)) if a.is_namespace() => a.payload == b.payload,
-        _ => a == b,
-    }
-}
-
 pub(super) fn merge_value(
     base: &Base,
     target: Option<&Content>,
     source: Option<&Content>,
 ) -> Result<Option<Content>, ConflictKind> {
-    if same(source, target) {
+    if Content::same(source, target) {
         return Ok(target.cloned());
     }
     let Base::Known(base) = base else { return Err(ConflictKind::BothChanged) };
@@ -32,9 +23,9 @@ pub(super) fn merge_value(
 
     if let Some(merged) = merge_namespaces(base, target, source) {
         Ok(Some(merged))
-    } else if same(source, base) {
+    } else if Content::same(source, base) {
         Ok(target.cloned())
-    } else if same(target, base) {
+    } else if Content::same(target, base) {
         Ok(source.cloned())
     } else if base.is_none() {
         Err(ConflictKind::BothAdded)

@@ -6,7 +6,7 @@ mod merge_value;
 mod structure;
 mod three_way;
 
-use morag_model::{Change, CommitId, Conflict, ConflictKind, Origin, RefAction};
+use morag_model::{Change, CommitId, Conflict, ConflictKind, Content, Origin, RefAction};
 
 use crate::contents::Roots;
 use crate::{Divergence, History, Result, StoreError};
@@ -22,6 +22,13 @@ pub enum Edit {
     Revert(CommitId),
     /// Restores every key to what it was at the commit.
     Rollback(CommitId),
+}
+
+/// Other content for a key, if the plan's change to it is exactly `planned`.
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    pub planned: Change,
+    pub content: Content,
 }
 
 pub struct Plan {
@@ -54,8 +61,17 @@ impl Plan {
 
 impl History {
     pub async fn plan(&mut self, head: CommitId, edit: &Edit) -> Result<Plan> {
+        self.plan_replacing(head, edit, &[]).await
+    }
+
+    pub(crate) async fn plan_replacing(
+        &mut self,
+        head: CommitId,
+        edit: &Edit,
+        replacements: &[Replacement],
+    ) -> Result<Plan> {
         let mut merge = None;
-        let (action, origin, (changes, conflicts)) = match *edit {
+        let (action, origin, (mut changes, conflicts)) = match *edit {
             Edit::Commit(ref changes) => {
                 (RefAction::Commit, None, self.check_expectations(head, changes).await?)
             }
@@ -71,17 +87,32 @@ impl History {
                 (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
             }
             Edit::Revert(commit) => {
-                self.require_in_history(commit, head).await?;
+                if !self.is_ancestor(commit, head).await? {
+                    return Err(StoreError::NotInHistory(commit));
+                }
                 let parent = self.commit_node(commit).await?.commit.parent;
                 let outcome = self.three_way(&[commit], head, parent).await?;
                 (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
             }
             Edit::Rollback(commit) => {
-                self.require_in_history(commit, head).await?;
-                let outcome = (self.diff(head, commit).await?, Vec::new());
+                // A commit that was only merged in is no state that this branch ever had.
+                if !self.is_first_parent_ancestor(commit, head).await? {
+                    return Err(StoreError::NeverTheHead(commit));
+                }
+                let mut changes = self.diff(head, commit).await?;
+                changes.retain(|change| !change.is_cosmetic());
+                let outcome = (changes, Vec::new());
                 (RefAction::Rollback, Some(Origin::Rollback(commit)), outcome)
             }
         };
+
+        for Replacement { planned, content } in replacements {
+            if let Ok(index) = changes.binary_search_by(|change| change.key.cmp(&planned.key))
+                && changes[index] == *planned
+            {
+                changes[index].after = Some(content.clone());
+            }
+        }
 
         let roots = self.commit_node(head).await?.roots;
         let mut plan = Plan { changes, conflicts, head, roots, merge, origin, action };
@@ -89,10 +120,6 @@ impl History {
             self.build_trees(&mut plan).await?;
         }
         Ok(plan)
-    }
-
-    async fn require_in_history(&self, commit: CommitId, head: CommitId) -> Result<()> {
-        self.is_ancestor(commit, head).await?.then_some(()).ok_or(StoreError::NotInHistory(commit))
     }
 
     async fn build_trees(&mut self, plan: &mut Plan) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::future::BoxFuture;
 use morag_model::{Change, CommitId, Conflict, ConflictKind, Content, Key};
 
-use super::merge_value::{Base, merge_value, same};
+use super::merge_value::{Base, merge_value};
 use crate::{History, Result};
 
 /// How many criss-crosses deep to look before calling a key's base disputed.
@@ -70,7 +70,7 @@ impl History {
 
             for (merged_so_far, &next) in bases.iter().enumerate().skip(1) {
                 let theirs = self.contents(next).await?.get_many(keys).await?;
-                let differs = |&index: &usize| matches!(&values[index], Base::Known(ours) if !same(ours.as_ref(), theirs[index].as_ref()));
+                let differs = |&index: &usize| matches!(&values[index], Base::Known(ours) if !Content::same(ours.as_ref(), theirs[index].as_ref()));
                 let differing: Vec<_> = (0..keys.len()).filter(differs).collect();
                 let deeper = if differing.is_empty() || recursion == MAX_BASE_RECURSION {
                     vec![Base::Disputed; differing.len()]

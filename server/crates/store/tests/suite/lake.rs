@@ -35,6 +35,7 @@ pub fn table(id: &str, version: u32) -> Content {
         schema_id: 0,
         spec_id: 0,
         sort_order_id: 0,
+        restored_from: None,
     };
     Content { id: id.parse().unwrap(), payload: Payload::Table(pointer) }
 }
@@ -51,7 +52,7 @@ pub fn change(at: &str, before: Option<Content>, after: Option<Content>) -> Chan
 
 pub fn write(edit: Edit) -> Write {
     let meta = CommitMeta { committer: "test".into(), ..Default::default() };
-    Write { edit, meta, expected_head: None, guard: Arc::new(|_| true) }
+    Write { edit, meta, expected_head: None, replacements: Vec::new(), guard: Arc::new(|_| true) }
 }
 
 #[track_caller]

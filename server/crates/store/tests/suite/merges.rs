@@ -184,8 +184,16 @@ async fn only_the_branchs_own_history_can_be_undone(lake: Lake) {
     lake.fork("main", "dev").await;
     let foreign = lake.put("dev", "t", table("t", 1)).await;
 
-    for edit in [Edit::Revert(foreign), Edit::Rollback(foreign)] {
-        assert!(matches!(lake.edit("main", edit).await, Err(StoreError::NotInHistory(_))));
-    }
+    assert!(matches!(
+        lake.edit("main", Edit::Revert(foreign)).await,
+        Err(StoreError::NotInHistory(_))
+    ));
     assert_eq!(lake.head("main").await, CommitId::EMPTY);
+
+    lake.merge("dev", "main").await.unwrap();
+    assert!(matches!(
+        lake.edit("main", Edit::Rollback(foreign)).await,
+        Err(StoreError::NeverTheHead(_))
+    ));
+    lake.edit("main", Edit::Revert(foreign)).await.unwrap();
 }

@@ -110,7 +110,7 @@ impl Game<'_> {
                 (Edit::Revert(undone), replay(undone, model.parent(undone)))
             }
             Action::Rollback(index) => {
-                let target = *index.get(&own_history);
+                let target = *index.get(&model.first_parents(head));
                 (Edit::Rollback(target), Ok(model.state(target).clone()))
             }
         }
