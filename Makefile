@@ -2,9 +2,9 @@ RUST := scripts/with-rust
 TOOLS := scripts/with-tools
 SERVICES := $(TOOLS) scripts/with-chromium scripts/with-postgres $(RUST)
 
-.PHONY: run build test test-rust test-e2e test-packages lint format package screenshots
+.PHONY: run build test test-rust test-e2e test-engines test-packages lint format package screenshots
 
-# ARGS goes to `morag serve` here, and to pytest in test-e2e.
+# ARGS goes to `morag serve` here, and to pytest in test-e2e and test-engines.
 run:
 	@$(RUST) cargo run --locked --package morag -- serve --demo $(ARGS)
 
@@ -18,6 +18,9 @@ test-rust:
 
 test-e2e: build
 	$(SERVICES) pytest $(ARGS)
+
+test-engines: build
+	$(TOOLS) scripts/with-engines $(RUST) pytest e2e/engines $(ARGS)
 
 test-packages:
 	$(SERVICES) scripts/test-packages

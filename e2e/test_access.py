@@ -38,6 +38,8 @@ def test_every_route_needs_a_token(server):
         method, path = endpoint.split()
         routes.append((method, "/iceberg" + path.format(prefix="main", namespace="a", table="t")))
 
+    routes += [("GET", "/api/v1/config"), ("POST", "/api/v2/trees")]
+
     for method, path in routes:
         for token in (None, "wrong"):
             assert server.http(method, path, token=token, json={}).status_code == 401, path
@@ -170,7 +172,7 @@ def test_a_branch_or_a_merge_never_widens_access(lake):
     lake.ask("branch", "create", "etl/empty", "--from", "main~6")
 
     message = refusal(lake, token, "branch create etl/copy --from private")
-    assert "hidden from it on private" in message
+    assert "hidden from it on the source" in message
     assert "every key that this involves" in refusal(lake, token, "merge private --into etl/empty")
     assert lake.subjects("etl/empty") == []
 

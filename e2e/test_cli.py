@@ -78,6 +78,20 @@ def test_a_conflict_fails_even_in_a_dry_run(server):
     assert tables.read(server.iceberg(), "a.t") == [1]
 
 
+def test_a_revert_with_one_conflict_undoes_nothing(server):
+    main = server.iceberg()
+    for name in ("a.t", "a.u"):
+        tables.create(main, name, 1)
+    server.ask("branch", "create", "dev")
+    for name in ("a.t", "a.u"):
+        tables.append(server.iceberg("dev"), name, 2)
+    server.ask("merge", "dev", "--into", "main")
+    tables.append(main, "a.u", 3)
+
+    assert "a.u was changed on both sides" in server.cli("revert", "main~1", "--on", "main").stderr
+    assert tables.read(main, "a.t") == [1, 2]
+
+
 def test_token_create_prints_only_the_secret(server):
     grants = ["--grant", "writer:etl/*", "--grant", "reader:main:sales.*"]
     secret = output(server, "token", "create", "etl", *grants, "--expires", "30d")

@@ -150,7 +150,7 @@ def test_awkward_names_round_trip_and_stay_in_the_warehouse(server):
         assert catalog.list_tables((name,)) == [(name, name)]
         assert catalog.load_table((name, name)).scan().to_arrow()["id"].to_pylist() == [row]
         folder = Path(table.location().removeprefix("file://")).resolve()
-        assert folder.parents[1] == server.folder / "morag-data/warehouse/default"
+        assert folder.parents[1] == server.folder / "morag-data/warehouse"
     with pytest.raises(exceptions.BadRequestError, match="not a plain path under"):
         catalog.create_table("v1.outside", tables.IDS, location=f"file://{server.folder}/outside")
     with pytest.raises(exceptions.BadRequestError, match="at most 500 characters"):
@@ -181,7 +181,7 @@ def test_the_default_branch_and_another_repository(server):
     tables.create(eu, "a.t", 2)
 
     assert (tables.read(server.iceberg("main"), "a.t"), tables.read(eu, "a.t")) == ([1], [2])
-    assert "/warehouse/eu/" in eu.load_table("a.t").location()
+    assert "/warehouse/repo.eu/" in eu.load_table("a.t").location()
 
 
 def test_a_transaction_is_all_or_nothing(server):

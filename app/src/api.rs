@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gloo_net::http::{Method, RequestBuilder};
 use leptos::prelude::*;
-use morag_model::{Problem, ProblemCode, RepoName};
+use morag_model::{Problem, ProblemCode, RefName, RepoName};
 use send_wrapper::SendWrapper;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,6 +24,7 @@ pub trait Host: Send + Sync {
     /// Answers a GET with the visitor's own credentials. A refusal becomes the page's status too.
     fn get(&self, path: String) -> PendingAnswer;
     fn set_status(&self, status: u16);
+    fn default_branch(&self) -> RefName;
 }
 
 /// Does nothing in the browser.

@@ -33,9 +33,16 @@ pub fn or_empty(value: Option<&impl ToString>) -> String {
     value.map(ToString::to_string).unwrap_or_default()
 }
 
-/// No repository can have another one.
+/// The server knows it, and writes it into the document for the browser.
 pub fn default_branch() -> RefName {
-    RefName::main()
+    #[cfg(target_arch = "wasm32")]
+    let name = leptos::prelude::document()
+        .body()
+        .and_then(|body| body.get_attribute("data-default-branch")?.parse().ok());
+    #[cfg(not(target_arch = "wasm32"))]
+    let name = leptos::prelude::use_context::<std::sync::Arc<dyn crate::Host>>()
+        .map(|host| host.default_branch());
+    name.unwrap_or_else(RefName::main)
 }
 
 pub fn history(revision: Option<&Revision>) -> String {

@@ -29,7 +29,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
                 <script type="module" nonce=leptos::nonce::use_nonce() inner_html=start></script>
                 <leptos_meta::MetaTags />
             </head>
-            <body>
+            <body data-default-branch=links::default_branch().to_string()>
                 <App />
             </body>
         </html>

@@ -18,29 +18,30 @@ pub struct Client {
     repo: RepoName,
 }
 
+pub fn http_client(url: &str) -> Result<reqwest::Client> {
+    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let parsed =
+        parsed.with_context(|| format!("{url:?} is not a URL like http://127.0.0.1:19120"))?;
+    let http = reqwest::Client::builder()
+        .user_agent(concat!("morag/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(10))
+        // Following one would turn a POST into a GET, and hide the wrong URL.
+        .redirect(reqwest::redirect::Policy::none());
+    let host = parsed.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local =
+        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    Ok(if is_local { http.no_proxy() } else { http }.build()?)
+}
+
 impl Client {
     pub fn new(url: &str, token: Option<&str>, repo: RepoName) -> Result<Self> {
-        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let parsed =
-            parsed.with_context(|| format!("{url:?} is not a URL like http://127.0.0.1:19120"))?;
         let token = token.map(str::trim).filter(|token| !token.is_empty());
         ensure!(
             token.is_none_or(|token| HeaderValue::from_str(token).is_ok()),
             "the token holds characters that no token has"
         );
-
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!("morag/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(Duration::from_secs(10))
-            // Following one would turn a POST into a GET, and hide the wrong URL.
-            .redirect(reqwest::redirect::Policy::none());
-        let host = parsed.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-        {
-            http = http.no_proxy();
-        }
         Ok(Self {
-            http: http.build()?,
+            http: http_client(url)?,
             url: url.trim_end_matches('/').to_owned(),
             token: token.map(str::to_owned),
             repo,
@@ -67,6 +68,11 @@ impl Client {
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         self.fetch(self.in_repo(Method::POST, path).json(body)).await
+    }
+
+    /// A POST whose answer has no body.
+    pub async fn submit(&self, path: &str, body: &impl Serialize) -> Result<()> {
+        self.send(self.in_repo(Method::POST, path).json(body)).await.map(drop)
     }
 
     pub async fn delete(&self, path: &str, query: &impl Serialize) -> Result<Response> {

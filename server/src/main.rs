@@ -1,9 +1,11 @@
 //! The `morag` binary: the server, and the command line that talks to it.
 
+mod backup;
 mod cli;
 mod client;
 mod demo;
 mod http;
+mod import;
 mod serve;
 
 use std::io::{self, Write};

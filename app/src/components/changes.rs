@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use leptos::prelude::*;
 use morag_model::wording::{counted, grouped};
-use morag_model::{Change, ChangeKind, Conflict, Content, ContentId, ContentKind, Key, Revision};
+use morag_model::{Change, ChangeKind, Conflict, Content, ContentId, Key, Revision};
 
-use super::{Icon, Symbol};
-use crate::links;
+use super::{Icon, KeyLink, Symbol};
 
 const MAX_SHOWN: usize = 500;
 
@@ -29,15 +28,10 @@ pub fn ChangeList(changes: Vec<Change>, before: Revision, after: Revision) -> im
     let row = |change: &Change| {
         let (key, kind) = (&change.key, change.kind());
         let revision = if kind == ChangeKind::Removed { &before } else { &after };
-        let (symbol, href) = match change.content_kind() {
-            ContentKind::Namespace => (Symbol::Namespace, links::catalog(revision, Some(key))),
-            _ => (Symbol::Table, links::table(revision, key)),
-        };
         view! {
             <li>
                 <span class=format!("badge {kind}")>{kind.as_str()}</span>
-                <Icon symbol />
-                <a class="key" href=href>{key.to_string()}</a>
+                <KeyLink revision=revision.clone() target=key.clone() kind=change.content_kind() label=key.to_string() />
                 <span class="muted">{what_changed(change, &old_homes, &new_homes)}</span>
             </li>
         }
@@ -103,7 +97,8 @@ fn what_changed(
                     .collect();
                 if changed.is_empty() { "metadata".to_owned() } else { changed.join(", ") }
             }
-            None => "properties".to_owned(),
+            None if new.is_namespace() => "properties".to_owned(),
+            None => "metadata".to_owned(),
         },
         (None, _) => String::new(),
     }

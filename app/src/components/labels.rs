@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use morag_model::wording::counted;
-use morag_model::{CommitId, Key, RefKind, RefName, Revision, Timestamp};
+use morag_model::{CommitId, ContentKind, Key, RefKind, RefName, Revision, Timestamp};
 use wasm_bindgen_futures::JsFuture;
 
 use super::{Icon, Symbol};
@@ -52,6 +52,23 @@ pub fn RefLabel(name: RefName, kind: RefKind) -> impl IntoView {
             <span>{name.to_string()}</span>
         </a>
     }
+}
+
+/// A key with its icon, linked to its page if its kind has one.
+#[component]
+pub fn KeyLink(revision: Revision, target: Key, kind: ContentKind, label: String) -> impl IntoView {
+    let (symbol, href) = match kind {
+        ContentKind::Namespace => {
+            (Symbol::Namespace, Some(links::catalog(&revision, Some(&target))))
+        }
+        ContentKind::Table => (Symbol::Table, Some(links::table(&revision, &target))),
+        ContentKind::View | ContentKind::Other => (Symbol::Table, None),
+    };
+    let name = match href {
+        Some(href) => view! { <a class="key" href=href>{label}</a> }.into_any(),
+        None => view! { <span class="key">{label}</span> }.into_any(),
+    };
+    view! { <Icon symbol />{name} }
 }
 
 /// The way from the top of the catalog to `to`.

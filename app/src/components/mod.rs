@@ -10,6 +10,6 @@ mod status;
 pub use changes::{ChangeList, ConflictList};
 pub use dialog::{ConfirmButton, Dialog};
 pub use icons::{Icon, Logo, Symbol};
-pub use labels::{Breadcrumbs, CopyButton, Hash, RefLabel, Time, now};
+pub use labels::{Breadcrumbs, CopyButton, Hash, KeyLink, RefLabel, Time, now};
 pub use ref_select::RefSelect;
 pub use status::{Empty, PageHeading, ProblemNote, TaskProblem, loaded};

@@ -1,9 +1,9 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
-use morag_model::{ContentKind, Entry, EntryPage, Key, Problem, Revision};
+use morag_model::{Entry, EntryPage, Key, Problem, Revision};
 
 use super::Query;
-use crate::components::{Breadcrumbs, Empty, Icon, RefSelect, Symbol, loaded};
+use crate::components::{Breadcrumbs, Empty, KeyLink, RefSelect, loaded};
 use crate::links::or_empty;
 use crate::{api, links};
 
@@ -48,14 +48,9 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
 }
 
 fn row(revision: &Revision, Entry { key, content }: &Entry) -> AnyView {
-    let (symbol, href) = match content.kind() {
-        ContentKind::Namespace => (Symbol::Namespace, links::catalog(revision, Some(key))),
-        _ => (Symbol::Table, links::table(revision, key)),
-    };
     view! {
         <li>
-            <Icon symbol />
-            <a class="key" href=href>{key.name().to_owned()}</a>
+            <KeyLink revision=revision.clone() target=key.clone() kind=content.kind() label=key.name().to_owned() />
             <span class="muted end">{content.kind().as_str()}</span>
         </li>
     }

@@ -70,10 +70,17 @@ fn facts(commit: &Commit, here: &Revision) -> AnyView {
         ),
         fact("Parent", hash(commit.parent, Some(here))),
     ];
+    facts.extend(
+        (!commit.meta.authors.is_empty())
+            .then(|| fact("Authors", commit.meta.authors.join(", ").into_any())),
+    );
     facts.extend(commit.merged.map(|id| fact("Merged", hash(id, None))));
     facts.extend(commit.origin.map(|origin| match origin {
         Origin::CherryPick(id) => fact("Picked from", hash(id, None)),
         Origin::Revert(id) => fact("Reverts", hash(id, Some(here))),
+        Origin::Import { hash, .. } => {
+            fact("Imported hash", view! { <code>{hash.to_string()}</code> }.into_any())
+        }
         Origin::Rollback(id) => fact("Restores", hash(id, Some(here))),
     }));
     facts.extend(

@@ -11,11 +11,10 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use morag_model::{Problem, ProblemCode, RefKind, RepoName};
 
-pub use output::printable;
+pub use output::{Output, change_lines, printable};
 
 use crate::client::Client;
-use crate::serve;
-use output::Output;
+use crate::{backup, import, serve};
 
 /// Git for an Apache Iceberg lakehouse.
 #[derive(Parser)]
@@ -51,6 +50,10 @@ struct Connection {
 enum Command {
     /// Run the catalog and its web UI
     Serve(serve::ServeArgs),
+    /// Copy the whole database, consistently, while servers go on; tables' files are not included
+    Backup(backup::BackupArgs),
+    /// Fill a new SQLite or PostgreSQL database from a backup of either
+    Restore(backup::BackupArgs),
     #[command(flatten)]
     Client(ClientCommand),
 }
@@ -71,8 +74,10 @@ enum ClientCommand {
     Diff(history::DiffArgs),
     /// Publish a branch's changes on another, as one commit
     Merge(writes::MergeArgs),
-    /// Undo one commit, as a new commit
-    Revert(writes::RevertArgs),
+    /// Copy one commit to a branch
+    CherryPick(writes::CommitOnBranch),
+    /// Undo one commit, or all that a merge brought in, as a new commit
+    Revert(writes::CommitOnBranch),
     /// Restore a whole branch to an earlier commit, as a new commit
     Rollback(writes::RollbackArgs),
     /// Create, list or revoke tokens
@@ -81,12 +86,17 @@ enum ClientCommand {
     /// Create or list repositories
     #[command(subcommand)]
     Repo(repos::RepoCommand),
+    /// Move in from Nessie or from another Iceberg catalog
+    #[command(subcommand)]
+    Import(import::ImportCommand),
 }
 
 impl Cli {
     pub async fn run(self) -> Result<()> {
         match self.command {
             Command::Serve(args) => serve::run(args).await,
+            Command::Backup(args) => args.back_up(Output { json: self.connection.json }).await,
+            Command::Restore(args) => args.restore(Output { json: self.connection.json }).await,
             Command::Client(command) => command.run(self.connection).await,
         }
     }
@@ -102,7 +112,9 @@ impl ClientCommand {
             Self::Reflog(args) => args.run(client, out).await,
             Self::Diff(args) => args.run(client, out).await,
             Self::Merge(args) => args.run(client, out).await,
-            Self::Revert(args) => args.run(client, out).await,
+            Self::CherryPick(args) => args.cherry_pick(client, out).await,
+            Self::Revert(args) => args.revert(client, out).await,
+            Self::Import(command) => command.run(client, out).await,
             Self::Rollback(args) => args.run(client, out).await,
             Self::Token(command) => command.run(client, out).await,
             Self::Repo(command) => command.run(client, out).await,

@@ -1,9 +1,11 @@
-//! `morag merge`, `morag revert` and `morag rollback`.
+//! `morag merge`, `morag cherry-pick`, `morag revert` and `morag rollback`.
 
 use anyhow::Result;
 use clap::Args;
 use morag_model::wording::counted;
-use morag_model::{CommitId, Merge, Problem, RefName, Revert, Revision, Rollback, WriteReport};
+use morag_model::{
+    CherryPick, CommitId, Merge, Problem, RefName, Revert, Revision, Rollback, WriteReport,
+};
 use serde::Serialize;
 
 use super::output::{Output, change_lines};
@@ -20,8 +22,7 @@ pub struct MergeArgs {
 }
 
 #[derive(Args)]
-pub struct RevertArgs {
-    /// For a merge, all that it brought in is undone
+pub struct CommitOnBranch {
     commit: Revision,
     /// The branch that gets the new commit
     #[arg(long, value_name = "BRANCH")]
@@ -67,8 +68,20 @@ impl MergeArgs {
     }
 }
 
-impl RevertArgs {
-    pub async fn run(self, client: &Client, out: Output) -> Result<()> {
+impl CommitOnBranch {
+    pub async fn cherry_pick(self, client: &Client, out: Output) -> Result<()> {
+        let Self { commit, on, options: Options { message, expected_head, dry_run } } = self;
+        submit(
+            client,
+            out,
+            "/cherry-pick",
+            &CherryPick { commit, on, message, expected_head, dry_run },
+            dry_run,
+        )
+        .await
+    }
+
+    pub async fn revert(self, client: &Client, out: Output) -> Result<()> {
         let Self { commit, on, options: Options { message, expected_head, dry_run } } = self;
         submit(
             client,

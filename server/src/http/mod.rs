@@ -4,6 +4,7 @@ mod credentials;
 mod health;
 mod iceberg;
 pub mod morag;
+pub mod nessie;
 mod ui;
 
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
     ui::router(catalog.clone(), api.clone())
         .merge(api)
         .merge(iceberg::router().with_state(catalog.clone()))
+        .merge(nessie::router().with_state(catalog.clone()))
         .merge(health::router(catalog, started))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn(run_to_completion))
@@ -82,6 +84,15 @@ fn problem_response<T: Serialize>(
     let challenge =
         (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
     (status, challenge, Json(body(status))).into_response()
+}
+
+/// Splitting first keeps an escaped slash inside its name.
+fn decoded_segments(path: &str) -> Result<Vec<String>, Problem> {
+    let decode =
+        |segment| percent_encoding::percent_decode_str(segment).decode_utf8().map(String::from);
+    let segments: Result<_, _> =
+        path.split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
+    segments.map_err(|_| ProblemCode::Invalid.because("the path is not UTF-8"))
 }
 
 fn bad_json(rejection: JsonRejection) -> Problem {

@@ -10,11 +10,17 @@ use serde::Deserialize;
 
 #[derive(Args)]
 pub struct ServeArgs {
+    /// The address and port to serve on [default: 127.0.0.1:19120]
+    #[arg(long, env = "MORAG_LISTEN", value_name = "ADDRESS")]
+    listen: Option<String>,
+    /// A file:/// URI or a folder for new tables [default: in the data directory]
+    #[arg(long, env = "MORAG_WAREHOUSE", value_name = "URI")]
+    warehouse: Option<String>,
+    /// Another folder in which tables may lie; may be repeated
+    #[arg(long, env = "MORAG_ALLOW_LOCATION", value_name = "URI", value_delimiter = ',')]
+    allow_location: Vec<String>,
     #[command(flatten)]
-    settings: Settings,
-    /// A TOML file with any of the settings above, by their long names
-    #[arg(long, env = "MORAG_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
+    database: DatabaseArgs,
     /// Fill the catalog with a small generated lakehouse, if it has no commits
     #[arg(long)]
     demo: bool,
@@ -23,21 +29,27 @@ pub struct ServeArgs {
     no_auth: bool,
 }
 
-#[derive(Args, Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Settings {
+#[derive(Args)]
+pub struct DatabaseArgs {
     /// Where the SQLite database and the warehouse are kept [default: ./morag-data]
     #[arg(long, env = "MORAG_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
-    /// The address and port to serve on [default: 127.0.0.1:19120]
-    #[arg(long, env = "MORAG_LISTEN", value_name = "ADDRESS")]
-    listen: Option<String>,
     /// postgres://… or sqlite://… [default: SQLite in the data directory]
     #[arg(long, env = "MORAG_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
-    /// A file:/// URI or a folder for new tables [default: in the data directory]
-    #[arg(long, env = "MORAG_WAREHOUSE", value_name = "URI")]
+    /// A TOML file with any of the server's settings that take a value, by their long names
+    #[arg(long, env = "MORAG_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct File {
+    data_dir: Option<PathBuf>,
+    database_url: Option<String>,
+    listen: Option<String>,
     warehouse: Option<String>,
+    allow_location: Vec<String>,
 }
 
 pub struct Config {
@@ -50,16 +62,36 @@ pub struct Config {
     pub demo: bool,
 }
 
+impl DatabaseArgs {
+    pub fn resolve(self) -> Result<DatabaseLocation> {
+        Ok(self.over_file()?.0)
+    }
+
+    /// The database, the data directory, and the file's settings with the URL that was used.
+    fn over_file(self) -> Result<(DatabaseLocation, PathBuf, File)> {
+        let mut file = self.config.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        let data_dir =
+            self.data_dir.or(file.data_dir.take()).unwrap_or_else(|| "morag-data".into());
+        let data_dir = std::path::absolute(data_dir).context("the data directory is not valid")?;
+        file.database_url = self.database_url.or(file.database_url);
+        let database = match &file.database_url {
+            Some(url) => url.parse()?,
+            None => DatabaseLocation::Sqlite(data_dir.join("morag.db")),
+        };
+        Ok((database, data_dir, file))
+    }
+}
+
 impl Config {
     /// Checks every setting, and changes nothing on disk.
-    pub fn resolve(
-        ServeArgs { settings: given, config, demo, no_auth }: ServeArgs,
-    ) -> Result<Self> {
-        let file = config.as_deref().map(read_file).transpose()?.unwrap_or_default();
-        let data_dir = given.data_dir.or(file.data_dir).unwrap_or_else(|| "morag-data".into());
-        let data_dir = std::path::absolute(data_dir).context("the data directory is not valid")?;
-        let (database_url, warehouse) =
-            (given.database_url.or(file.database_url), given.warehouse.or(file.warehouse));
+    pub fn resolve(args: ServeArgs) -> Result<Self> {
+        let (database, data_dir, file) = args.database.over_file()?;
+        let warehouse = args
+            .warehouse
+            .or(file.warehouse)
+            .or_else(|| data_dir.join("warehouse").to_str().map(str::to_owned));
+        let also_allowed =
+            if args.allow_location.is_empty() { file.allow_location } else { args.allow_location };
 
         let admin_token = std::env::var("MORAG_ADMIN_TOKEN").unwrap_or_default();
         let admin_token = Some(admin_token.trim()).filter(|token| !token.is_empty());
@@ -68,32 +100,24 @@ impl Config {
             "MORAG_ADMIN_TOKEN must be printable ASCII with no spaces, or clients cannot send it"
         );
         Ok(Self {
-            listen: given.listen.or(file.listen).unwrap_or_else(|| "127.0.0.1:19120".to_owned()),
-            database: match &database_url {
-                Some(url) => url.parse()?,
-                None => DatabaseLocation::Sqlite(data_dir.join("morag.db")),
-            },
-            warehouse: match &warehouse {
-                Some(uri) => Warehouse::new(uri)?,
-                None => Warehouse::new(
-                    data_dir
-                        .join("warehouse")
-                        .to_str()
-                        .context("the data directory's path is not UTF-8")?,
-                )?,
-            },
-            data_dir: database_url.is_none().then_some(data_dir),
-            authentication: if no_auth {
+            listen: args.listen.or(file.listen).unwrap_or_else(|| "127.0.0.1:19120".to_owned()),
+            database,
+            warehouse: Warehouse::new(
+                &warehouse.context("the data directory's path is not UTF-8")?,
+                &also_allowed,
+            )?,
+            data_dir: file.database_url.is_none().then_some(data_dir),
+            authentication: if args.no_auth {
                 Authentication::Off
             } else {
                 Authentication::required(admin_token)
             },
-            demo,
+            demo: args.demo,
         })
     }
 }
 
-fn read_file(path: &Path) -> Result<Settings> {
+fn read_file(path: &Path) -> Result<File> {
     let name = path.display();
     let text = std::fs::read_to_string(path)
         .with_context(|| format!("cannot read the config file {name}"))?;

@@ -17,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tracing_subscriber::EnvFilter;
 
-pub use config::ServeArgs;
+pub use config::{DatabaseArgs, ServeArgs};
 
 use crate::{demo, http};
 use config::Config;

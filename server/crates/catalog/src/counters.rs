@@ -4,12 +4,11 @@
 //! values that a slow writer has written under it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use morag_model::{Change, Content, Key, Payload, TablePointer};
+use morag_model::{Change, Content, Key, MergeRules, Payload, TablePointer};
 use morag_store::{Edit, Replacement};
-use morag_tables::MetadataFile;
 
+use crate::locations::Prepared;
 use crate::{OpenRepo, Result};
 
 /// The changes that have been looked at, and what must replace some of them.
@@ -18,26 +17,47 @@ pub(crate) struct CounterCheck {
     /// As they will be committed.
     cleared: BTreeMap<Key, Change>,
     pub replacements: Vec<Replacement>,
-    pub written: Vec<Arc<MetadataFile>>,
 }
 
-/// The table before and after, if its counters might go down. A merge brings in
-/// a descendant of the target's state, unless that state was itself restored.
-fn at_risk<'a>(edit: &Edit, change: &'a Change) -> Option<(&'a TablePointer, &'a TablePointer)> {
+/// Where an edit's new values come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Client,
+    OtherBranch,
+    Past,
+}
+
+impl From<&Edit> for Source {
+    fn from(edit: &Edit) -> Self {
+        match edit {
+            Edit::Commit(_) => Self::Client,
+            Edit::Merge(_) | Edit::CherryPick(_) => Self::OtherBranch,
+            Edit::Revert(_) | Edit::Rollback(_) => Self::Past,
+        }
+    }
+}
+
+/// The table before and after, if its counters might go down. A merge brings in a
+/// descendant of the target's state, unless that was restored or is overridden.
+fn at_risk<'a>(
+    source: Source,
+    rules: &MergeRules,
+    change: &'a Change,
+) -> Option<(&'a Content, &'a Content)> {
     let (old, new) =
         change.before.as_ref().zip(change.after.as_ref()).filter(|(old, new)| old.id == new.id)?;
-    let (old, new) = old.table().zip(new.table())?;
-    let is_at_risk = match edit {
-        Edit::Commit(_) => false,
-        Edit::Merge(_) | Edit::CherryPick(_) => old.restored_from.is_some(),
-        Edit::Revert(_) | Edit::Rollback(_) => true,
+    let (current, _) = old.table().zip(new.table())?;
+    let is_at_risk = match source {
+        Source::Client => false,
+        Source::OtherBranch => current.restored_from.is_some() || rules.overrides(&change.key),
+        Source::Past => true,
     };
     is_at_risk.then_some((old, new))
 }
 
 impl CounterCheck {
-    pub fn has_cleared(&self, edit: &Edit, change: &Change) -> bool {
-        at_risk(edit, change).is_none() || self.cleared.get(&change.key) == Some(change)
+    pub fn has_cleared(&self, source: Source, rules: &MergeRules, change: &Change) -> bool {
+        at_risk(source, rules, change).is_none() || self.cleared.get(&change.key) == Some(change)
     }
 }
 
@@ -46,33 +66,33 @@ impl OpenRepo {
     /// file I/O, so it happens before the write joins the queue.
     pub(crate) async fn check_counters(
         &self,
-        edit: &Edit,
+        source: Source,
+        rules: &MergeRules,
         planned: Vec<Change>,
-        check: &mut CounterCheck,
-    ) -> Result<()> {
+        prepared: &mut Prepared,
+    ) -> Result<CounterCheck> {
+        let mut check = CounterCheck::default();
         for mut change in planned {
-            let Some((old, new)) = at_risk(edit, &change) else { continue };
+            let Some((old, new)) = at_risk(source, rules, &change) else { continue };
             // Undoing a commit must work even if it has left the table unreadable.
             let files = (
-                self.warehouse.read(&old.metadata_location).await,
-                self.warehouse.read(&new.metadata_location).await,
+                self.read_metadata(&change.key, old).await,
+                self.read_metadata(&change.key, new).await,
             );
             if let (Ok(current), Ok(restored)) = files
                 && let Some(raised) = restored.with_counters_of(&current)?
-                && let Some(id) = change.after.as_ref().map(|content| content.id.clone())
+                && let Some(pointer) = new.table()
             {
-                let file = self.warehouse.write(raised).await?;
+                let file =
+                    self.write_metadata(&change.key, (&new.id, false), raised, prepared).await?;
                 let (metadata_location, restored_from) =
-                    (file.location().to_owned(), Some(new.state().to_owned()));
-                let content = Content {
-                    id,
-                    payload: Payload::Table(TablePointer {
-                        metadata_location,
-                        restored_from,
-                        ..new.clone()
-                    }),
-                };
-                check.written.push(file);
+                    (file.location().to_owned(), Some(pointer.state().to_owned()));
+                let payload = Payload::Table(TablePointer {
+                    metadata_location,
+                    restored_from,
+                    ..pointer.clone()
+                });
+                let content = Content { id: new.id.clone(), payload };
                 check
                     .replacements
                     .push(Replacement { planned: change.clone(), content: content.clone() });
@@ -80,6 +100,6 @@ impl OpenRepo {
             }
             check.cleared.insert(change.key.clone(), change);
         }
-        Ok(())
+        Ok(check)
     }
 }

@@ -25,14 +25,17 @@ pub(crate) fn problem(error: StoreError) -> Problem {
         StoreError::NoSuchRef(_) => ProblemCode::NoSuchRef,
         StoreError::NoSuchCommit(_) => ProblemCode::NoSuchCommit,
         StoreError::NoSuchToken(_) => ProblemCode::NoSuchToken,
-        StoreError::RepositoryExists(_) | StoreError::RefExists(_) | StoreError::TokenExists(_) => {
-            ProblemCode::AlreadyExists
-        }
+        StoreError::RepositoryExists(_)
+        | StoreError::RefExists(_)
+        | StoreError::TokenExists(_)
+        | StoreError::WouldLoseCommits(_) => ProblemCode::AlreadyExists,
         StoreError::WrongRefKind { .. }
         | StoreError::DefaultBranch(_)
         | StoreError::NotInHistory(_)
         | StoreError::NeverTheHead(_)
         | StoreError::RepeatedKey(_)
+        | StoreError::NotEmpty
+        | StoreError::BadBackup(_)
         | StoreError::BadDatabaseUrl(_) => ProblemCode::Invalid,
         StoreError::RefMoved { .. } => ProblemCode::RefMoved,
         StoreError::Refused(_) => ProblemCode::Forbidden,

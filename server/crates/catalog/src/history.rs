@@ -14,14 +14,13 @@ use crate::{OpenRepo, Result};
 
 impl OpenRepo {
     pub async fn log(&self, revision: &Revision, limit: usize) -> Result<LogPage> {
-        let at = self.resolve(revision).await?;
-        let commits = self.repo.history().log(at.commit, limit).await.or_problem()?;
+        let commits = self.log_at(&self.resolve(revision).await?, limit).await?;
         let next = commits
             .last()
             .map(|last| last.parent)
             .filter(|id| !id.is_empty())
             .map(|id| revision.at(id));
-        Ok(LogPage { commits: self.redact(commits, &[&at.scope]).await?, next })
+        Ok(LogPage { commits, next })
     }
 
     /// The newest commits of one revision, or of every readable ref.
@@ -81,8 +80,7 @@ impl OpenRepo {
 
     pub async fn diff(&self, from: &Revision, to: &Revision) -> Result<Diff> {
         let (from, to) = (self.resolve(from).await?, self.resolve(to).await?);
-        let mut changes =
-            self.visible_changes(from.commit, to.commit, &[&from.scope, &to.scope]).await?;
+        let mut changes = self.changes_between(&from, &to).await?;
         changes.retain(|change| !change.is_cosmetic());
         Ok(Diff { from: from.commit, to: to.commit, changes })
     }
@@ -128,7 +126,7 @@ impl OpenRepo {
         Ok(shown)
     }
 
-    async fn visible_changes(
+    pub(crate) async fn visible_changes(
         &self,
         from: CommitId,
         to: CommitId,

@@ -8,10 +8,15 @@ mod authentication;
 mod counters;
 mod errors;
 mod history;
+mod import;
+mod locations;
 mod merge;
 mod namespaces;
+mod operations;
 mod policy;
+mod reading;
 mod refs;
+mod replay;
 mod resolve;
 mod tables;
 mod tokens;
@@ -24,9 +29,13 @@ use morag_store::{Principal, Repo, Store, StoreError};
 use morag_tables::Warehouse;
 
 pub use authentication::{Authentication, Caller, Credential, SESSION_LIFETIME};
-pub use morag_store::DatabaseLocation;
+pub use morag_store::{Backup, DatabaseLocation, Restore, SCHEMA_VERSION};
 pub use namespaces::PropertyOutcome;
+pub use operations::Operation;
+pub use reading::Standing;
 pub use refs::RefQuery;
+pub use replay::{Replay, Replayed};
+pub use resolve::Resolved;
 
 use errors::OrProblem;
 use policy::Policy;
@@ -104,6 +113,18 @@ impl Catalog {
         }
         Ok(self.store.create_repository(name, caller.name()).await.or_problem()?.info().clone())
     }
+}
+
+/// For whoever runs the server and so can open its database anyway.
+pub async fn begin_backup(database: &DatabaseLocation) -> std::result::Result<Backup, StoreError> {
+    Store::open(database).await?.begin_backup().await
+}
+
+/// Creates the schema if need be, and refuses a database that holds anything.
+pub async fn begin_restore(
+    database: &DatabaseLocation,
+) -> std::result::Result<Restore, StoreError> {
+    Store::open(database).await?.begin_restore().await
 }
 
 impl OpenRepo {

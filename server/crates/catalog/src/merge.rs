@@ -1,12 +1,17 @@
-//! Merge, revert and rollback, and the comparison that precedes a merge.
+//! Merge, cherry-pick, revert and rollback, and the comparison that precedes a merge.
 
-use morag_model::{Comparison, Merge, RefKind, Revert, Revision, Rollback, WriteReport};
+use morag_model::{
+    CherryPick, CommitId, CommitMeta, Comparison, Merge, ProblemCode, RefKind, Revert, Revision,
+    Rollback, WriteReport,
+};
 use morag_store::Edit;
 
 use crate::errors::OrProblem;
+use crate::policy::WritePermit;
+use crate::replay::copied_meta;
 use crate::resolve::no_such_commit;
-use crate::write::Proposal;
-use crate::{OpenRepo, Result};
+use crate::write::{Proposal, message};
+use crate::{OpenRepo, Resolved, Result};
 
 impl OpenRepo {
     /// Needs only the right to read, and leaves out what the caller may not read.
@@ -47,58 +52,70 @@ impl OpenRepo {
     }
 
     pub async fn merge(&self, request: Merge) -> Result<WriteReport> {
-        let permit = self.policy.permit_write(&request.into, RefKind::Branch)?;
-        let source = self.resolve(&request.source).await?;
-        let name =
-            request.source.ref_name().map_or_else(|| source.commit.short(), ToString::to_string);
-        let proposal = Proposal {
-            permit,
-            edit: Edit::Merge(source.commit),
-            source_scope: source.scope,
-            message: request
-                .message
-                .unwrap_or_else(|| format!("Merge {name} into {}", request.into)),
-            expected_head: request.expected_head,
-        };
-        self.submit(proposal, request.dry_run).await
+        let Merge { source: revision, into, message: text, expected_head, dry_run } = request;
+        let permit = self.policy.permit_write(&into, RefKind::Branch)?;
+        let source = self.resolve(&revision).await?;
+        let name = revision.ref_name().map_or_else(|| source.commit.short(), ToString::to_string);
+        let step = (Edit::Merge(source.commit), message(format!("Merge {name} into {into}")));
+        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
+    }
+
+    pub async fn cherry_pick(&self, request: CherryPick) -> Result<WriteReport> {
+        let CherryPick { commit, on, message: text, expected_head, dry_run } = request;
+        let permit = self.policy.permit_write(&on, RefKind::Branch)?;
+        let source = self.resolve(&commit).await?;
+        let step = (Edit::CherryPick(source.commit), copied_meta(&self.picked(&source).await?));
+        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
     }
 
     pub async fn revert(&self, request: Revert) -> Result<WriteReport> {
-        let permit = self.policy.permit_write(&request.on, RefKind::Branch)?;
-        let undone = self.resolve(&request.commit).await?;
-        if undone.commit.is_empty() {
-            return Err(no_such_commit(format!("at {} to revert", request.commit)));
-        }
-        let commit = self.repo.history().commit(undone.commit).await.or_problem()?;
-        let shown = self.redact(vec![commit], &[&undone.scope]).await?;
-        let subject: String =
-            shown.iter().flat_map(|commit| commit.subject().chars()).take(200).collect();
-        let proposal = Proposal {
-            permit,
-            edit: Edit::Revert(undone.commit),
-            source_scope: undone.scope,
-            message: request.message.unwrap_or_else(|| format!("Revert \"{subject}\"")),
-            expected_head: request.expected_head,
-        };
-        self.submit(proposal, request.dry_run).await
+        let Revert { commit, on, message: text, expected_head, dry_run } = request;
+        let permit = self.policy.permit_write(&on, RefKind::Branch)?;
+        let source = self.resolve(&commit).await?;
+        let undone = self
+            .log_at(&source, 1)
+            .await?
+            .pop()
+            .ok_or_else(|| no_such_commit(format!("at {commit} to revert")))?;
+        let subject: String = undone.subject().chars().take(200).collect();
+        let step = (Edit::Revert(source.commit), message(format!("Revert \"{subject}\"")));
+        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
     }
 
     pub async fn rollback(&self, request: Rollback) -> Result<WriteReport> {
-        let permit = self.policy.permit_write(&request.branch, RefKind::Branch)?;
-        let to = self.resolve(&request.to).await?;
-        let proposal = Proposal {
-            permit,
-            edit: Edit::Rollback(to.commit),
-            source_scope: to.scope,
-            message: request.message.unwrap_or_else(|| {
-                format!("Roll back {} to {}", request.branch, to.commit.short())
-            }),
-            expected_head: request.expected_head,
-        };
-        self.submit(proposal, request.dry_run).await
+        let Rollback { branch, to, message: text, expected_head, dry_run } = request;
+        let permit = self.policy.permit_write(&branch, RefKind::Branch)?;
+        let source = self.resolve(&to).await?;
+        let step = (
+            Edit::Rollback(source.commit),
+            message(format!("Roll back {branch} to {}", source.commit.short())),
+        );
+        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
     }
 
-    async fn submit(&self, proposal: Proposal, dry_run: bool) -> Result<WriteReport> {
-        if dry_run { self.preview(proposal).await } else { self.carry_out(proposal).await }
+    async fn edit(
+        &self,
+        permit: WritePermit,
+        source: Resolved,
+        (edit, mut meta): (Edit, CommitMeta),
+        options: Options,
+    ) -> Result<WriteReport> {
+        match options.text {
+            Some(text) if text.trim().is_empty() => {
+                return Err(ProblemCode::Invalid.because("a commit message must not be blank"));
+            }
+            Some(text) => meta.message = text,
+            None => {}
+        }
+        let mut proposal = Proposal::new(permit, source.scope, vec![(edit, meta)]);
+        (proposal.expected_head, proposal.dry_run) = (options.expected_head, options.dry_run);
+        self.submit(proposal).await
     }
+}
+
+struct Options {
+    /// Replaces the message that Morag would write.
+    text: Option<String>,
+    expected_head: Option<CommitId>,
+    dry_run: bool,
 }

@@ -11,8 +11,8 @@ use crate::resolve::Resolved;
 use crate::write::retry_lost_races;
 use crate::{OpenRepo, Result};
 
-/// Properties are stored in the key tree, so neighbouring commits rewrite them.
-const MAX_PROPERTY_BYTES: usize = 64 << 10;
+/// Contents are stored in the key tree, so commits to neighbouring keys rewrite them.
+const MAX_CONTENT_BYTES: usize = 256 << 10;
 
 pub struct PropertyOutcome {
     pub removed: Vec<String>,
@@ -20,8 +20,12 @@ pub struct PropertyOutcome {
     pub missing: Vec<String>,
 }
 
+pub(crate) fn new_id() -> Result<ContentId> {
+    Ok(uuid::Uuid::new_v4().to_string().parse()?)
+}
+
 pub(crate) fn new_content(payload: Payload) -> Result<Content> {
-    Ok(Content { id: uuid::Uuid::new_v4().to_string().parse::<ContentId>()?, payload })
+    Ok(Content { id: new_id()?, payload })
 }
 
 pub(crate) fn already_exists(key: &Key, found: &Content) -> Problem {
@@ -144,12 +148,29 @@ impl OpenRepo {
 }
 
 fn namespace_payload(properties: Properties) -> Result<Payload> {
-    if properties.iter().map(|(name, value)| name.len() + value.len() + 2).sum::<usize>()
-        > MAX_PROPERTY_BYTES
-    {
-        return Err(
-            ProblemCode::Invalid.because("a namespace's properties may take at most 64 KiB")
-        );
+    let payload = Payload::Namespace { properties };
+    check_size(&payload).map(|()| payload)
+}
+
+pub(crate) fn check_size(payload: &Payload) -> Result<()> {
+    let size = match payload {
+        Payload::Namespace { properties } => {
+            properties.iter().map(|(name, value)| name.len() + value.len() + 2).sum()
+        }
+        Payload::Table(table) => table.metadata_location.len(),
+        Payload::View(view) => view
+            .sql_text
+            .iter()
+            .chain(&view.dialect)
+            .chain([&view.metadata_location])
+            .map(String::len)
+            .sum(),
+        Payload::Other { type_name, json } => type_name.len() + json.len(),
+    };
+    if size > MAX_CONTENT_BYTES {
+        return Err(ProblemCode::Invalid.because(
+            "what one key holds, such as a namespace's properties, may take at most 256 KiB",
+        ));
     }
-    Ok(Payload::Namespace { properties })
+    Ok(())
 }

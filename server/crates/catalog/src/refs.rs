@@ -6,8 +6,8 @@ use morag_model::{
 };
 
 use crate::errors::OrProblem;
-use crate::policy::WritePermit;
-use crate::{OpenRepo, Result};
+use crate::policy::{Gate, WritePermit};
+use crate::{OpenRepo, Resolved, Result};
 
 pub struct RefQuery {
     pub kind: Option<RefKind>,
@@ -66,20 +66,55 @@ impl OpenRepo {
     }
 
     pub async fn create_ref(&self, request: CreateRef) -> Result<Reference> {
-        let permit = self.policy.permit_write(&request.name, request.kind)?;
-        let from = self.or_default_branch(request.from);
-        let source = self.resolve(&from).await?;
-        if !source.scope.includes(permit.readable()) {
-            return Err(ProblemCode::Forbidden.because(format!(
-                "{} could read keys on {} that are hidden from it on {from}; narrow its grants to the same keys",
-                self.caller.name(),
-                permit.name()
-            )));
-        }
+        // Checked before the source, so that the refusal names the missing role.
+        self.policy.permit_write(&request.name, request.kind)?;
+        let source = self.resolve(&self.or_default_branch(request.from)).await?;
+        self.create_ref_at(&request.name, request.kind, &source).await
+    }
+
+    pub async fn create_ref_at(
+        &self,
+        name: &RefName,
+        kind: RefKind,
+        source: &Resolved,
+    ) -> Result<Reference> {
+        let permit = self.policy.permit_write(name, kind)?;
+        self.require_no_wider(&permit, source)?;
         self.repo
-            .create_ref(permit.name(), request.kind, source.commit, self.caller.name())
+            .create_ref(permit.name(), kind, source.commit, self.caller.name())
             .await
             .or_problem()
+    }
+
+    /// Points the ref at another commit, if it is still at `expected`.
+    pub async fn reset_ref(
+        &self,
+        name: &RefName,
+        kind: RefKind,
+        expected: CommitId,
+        to: &Resolved,
+    ) -> Result<Reference> {
+        let permit = self.policy.permit_reset(name)?;
+        self.require_no_wider(&permit, to)?;
+        if !permit.covers_everything() {
+            let changes = self.repo.history().diff(expected, to.commit).await.or_problem()?;
+            Gate::new(permit.clone(), to.scope.clone()).admit(&changes)?;
+        }
+        self.repo
+            .reset_ref(permit.name(), kind, expected, to.commit, self.caller.name())
+            .await
+            .or_problem()
+    }
+
+    fn require_no_wider(&self, permit: &WritePermit, source: &Resolved) -> Result<()> {
+        if source.scope.includes(permit.readable()) {
+            return Ok(());
+        }
+        Err(ProblemCode::Forbidden.because(format!(
+            "{} could read keys on {} that are hidden from it on the source; narrow its grants to the same keys",
+            self.caller.name(),
+            permit.name()
+        )))
     }
 
     /// Returns the ref as it was.
@@ -132,11 +167,6 @@ impl OpenRepo {
             .diff(bases.first().copied().unwrap_or(CommitId::EMPTY), head)
             .await
             .or_problem()?;
-        match unmerged.iter().find(|change| !permit.allows(change)) {
-            Some(change) => {
-                Err(permit.refuse(permit.readable().shows_change(change).then_some(&change.key)))
-            }
-            None => Ok(()),
-        }
+        Gate::new(permit.clone(), permit.readable().clone()).admit(&unmerged)
     }
 }

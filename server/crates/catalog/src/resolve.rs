@@ -4,17 +4,25 @@
 //! readable ref's first-parent history or its reflog.
 
 use morag_model::{
-    CommitId, CommitPrefix, Problem, ProblemCode, RefName, Reference, Revision, Role, Start, Step,
+    CommitId, CommitPrefix, Problem, ProblemCode, Reference, Revision, Role, Start, Step,
 };
 
 use crate::errors::OrProblem;
 use crate::policy::Scope;
 use crate::{OpenRepo, Result};
 
-pub(crate) struct Resolved {
-    pub commit: CommitId,
+/// Proof that the caller may read a commit.
+#[derive(Clone)]
+pub struct Resolved {
+    pub(crate) commit: CommitId,
     /// The keys that the caller may read there.
-    pub scope: Scope,
+    pub(crate) scope: Scope,
+}
+
+impl Resolved {
+    pub fn id(&self) -> CommitId {
+        self.commit
+    }
 }
 
 /// Says the same of a hidden commit as of one that does not exist.
@@ -37,40 +45,73 @@ impl OpenRepo {
     }
 
     pub(crate) async fn resolve(&self, revision: &Revision) -> Result<Resolved> {
-        let history = self.repo.history();
-        let missing = || no_such_commit(revision);
-        let mut at = match &revision.start {
-            Start::Ref(name) => self.resolve_head(name).await?,
+        let start = match &revision.start {
+            Start::Ref(name) => Some(self.head_of(&self.reference(name).await?)?),
             Start::Pinned(name, prefix) => {
-                let head = self.resolve_head(name).await?;
-                let commit = self.expand(prefix).await?.ok_or_else(missing)?;
-                let is_reached =
-                    history.is_first_parent_ancestor(commit, head.commit).await.or_problem()?
-                        || self.repo.refs_once_at(commit).await.or_problem()?.contains(name);
-                is_reached.then_some(Resolved { commit, ..head }).ok_or_else(missing)?
+                let through = self.reference(name).await?;
+                match self.expand(prefix).await? {
+                    Some(commit) => self.resolve_through(&through, commit).await?,
+                    None => None,
+                }
             }
-            Start::Commit(prefix) => {
-                let commit = self.expand(prefix).await?.ok_or_else(missing)?;
-                self.resolve_commit(commit).await?.ok_or_else(missing)?
-            }
+            Start::Commit(prefix) => self.resolve_hash(None, prefix).await?,
         };
-        for step in &revision.steps {
-            match *step {
-                Step::Back(count) => {
-                    at.commit =
-                        history.back(at.commit, count).await.or_problem()?.ok_or_else(missing)?
-                }
-                Step::AsOf(time) => {
-                    at.commit = history.as_of(at.commit, time).await.or_problem()?
-                }
-                Step::MergedParent => {
-                    let merged =
-                        history.commit(at.commit).await.or_problem()?.merged.ok_or_else(missing)?;
-                    at = self.resolve_commit(merged).await?.ok_or_else(missing)?;
-                }
-            }
+        let mut at = start.ok_or_else(|| no_such_commit(revision))?;
+        for &step in &revision.steps {
+            at = self.step(&at, step).await?.ok_or_else(|| no_such_commit(revision))?;
         }
         Ok(at)
+    }
+
+    /// The head that `reference` was read with.
+    pub fn head_of(&self, reference: &Reference) -> Result<Resolved> {
+        Ok(Resolved {
+            commit: reference.head,
+            scope: self.policy.scope(Role::Reader, &reference.name)?,
+        })
+    }
+
+    /// The commit, through any readable ref. Naming a likely one saves a search.
+    pub async fn resolve_hash(
+        &self,
+        likely: Option<&Reference>,
+        prefix: &CommitPrefix,
+    ) -> Result<Option<Resolved>> {
+        let Some(commit) = self.expand(prefix).await? else { return Ok(None) };
+        if let Some(reference) = likely.filter(|_| !self.policy.holds_everywhere(Role::Reader))
+            && let Some(found) = self.resolve_through(reference, commit).await?
+        {
+            return Ok(Some(found));
+        }
+        self.resolve_commit(commit).await
+    }
+
+    /// `None` if the step leads nowhere, or to a commit that is hidden.
+    pub async fn step(&self, from: &Resolved, step: Step) -> Result<Option<Resolved>> {
+        let history = self.repo.history();
+        let commit = match step {
+            Step::Back(count) => history.back(from.commit, count).await.or_problem()?,
+            Step::AsOf(time) => Some(history.as_of(from.commit, time).await.or_problem()?),
+            Step::MergedParent => {
+                let Some(merged) = history.commit(from.commit).await.or_problem()?.merged else {
+                    return Ok(None);
+                };
+                return self.resolve_commit(merged).await;
+            }
+        };
+        Ok(commit.map(|commit| Resolved { commit, scope: from.scope.clone() }))
+    }
+
+    async fn resolve_through(
+        &self,
+        reference: &Reference,
+        commit: CommitId,
+    ) -> Result<Option<Resolved>> {
+        let head = self.head_of(reference)?;
+        let is_reached =
+            self.repo.history().is_first_parent_ancestor(commit, head.commit).await.or_problem()?
+                || self.repo.refs_once_at(commit).await.or_problem()?.contains(&reference.name);
+        Ok(is_reached.then_some(Resolved { commit, ..head }))
     }
 
     /// Every ref that the caller may see, with the keys that they may read on it.
@@ -89,11 +130,6 @@ impl OpenRepo {
             _ => Err(ProblemCode::Invalid
                 .because(format!("several commits start with {prefix}; give more digits"))),
         }
-    }
-
-    async fn resolve_head(&self, name: &RefName) -> Result<Resolved> {
-        let scope = self.policy.scope(Role::Reader, name)?;
-        Ok(Resolved { commit: self.repo.reference(name).await.or_problem()?.head, scope })
     }
 
     async fn resolve_commit(&self, commit: CommitId) -> Result<Option<Resolved>> {

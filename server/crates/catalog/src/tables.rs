@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use morag_model::wording::counted;
-use morag_model::{Change, Content, Key, Payload, Problem, ProblemCode, Revision};
-use morag_tables::{MetadataFile, NewMetadata, TableArea, TableChange, TableDefinition, describe};
+use morag_model::{Change, Content, ContentId, Key, Payload, Problem, ProblemCode, Revision};
+use morag_tables::{MetadataFile, NewMetadata, TableChange, TableDefinition, describe};
 
-use crate::namespaces::{already_exists, new_content};
+use crate::locations::Prepared;
+use crate::namespaces::{already_exists, new_id};
 use crate::policy::WritePermit;
 use crate::resolve::Resolved;
 use crate::write::retry_lost_races;
@@ -18,7 +19,7 @@ const MAX_TABLES_PER_COMMIT: usize = 10_000;
 impl OpenRepo {
     pub async fn table(&self, revision: &Revision, key: &Key) -> Result<Arc<MetadataFile>> {
         let content = self.table_at(&self.resolve(revision).await?, key).await?;
-        self.metadata_of(key, &content).await
+        self.read_metadata(key, &content).await
     }
 
     /// Succeeds if the table exists, without reading its metadata.
@@ -46,15 +47,19 @@ impl OpenRepo {
     ) -> Result<Arc<MetadataFile>> {
         let permit = self.permit_tables(branch, [key])?;
         retry_lost_races(|| async {
-            let file = self
-                .warehouse
-                .write(self.stage_table(branch, key, definition.clone()).await?)
-                .await?;
-            let change =
-                Change { key: key.clone(), before: None, after: Some(pointing_at(&file, None)?) };
-            let outcome =
-                self.commit_changes(&permit, vec![change], format!("Create table {key}")).await;
-            self.discard_if_unused(std::slice::from_ref(&file), outcome).await.map(|()| file)
+            let mut prepared = Prepared::default();
+            let create = async {
+                let (metadata, id) =
+                    (self.stage_table(branch, key, definition.clone()).await?, new_id()?);
+                let file = self.write_metadata(key, (&id, true), metadata, &mut prepared).await?;
+                let change =
+                    Change { key: key.clone(), before: None, after: Some(pointing_at(&file, id)) };
+                self.commit_changes(&permit, vec![change], format!("Create table {key}"))
+                    .await
+                    .map(|()| file)
+            };
+            let outcome = create.await;
+            self.discard_if_unused(&prepared, outcome).await
         })
         .await
     }
@@ -78,9 +83,9 @@ impl OpenRepo {
             );
         }
         retry_lost_races(|| async {
-            let mut written = Vec::new();
-            let outcome = self.try_commit_tables(&permit, changes, &mut written).await;
-            self.discard_if_unused(&written, outcome).await
+            let mut prepared = Prepared::default();
+            let outcome = self.try_commit_tables(&permit, changes, &mut prepared).await;
+            self.discard_if_unused(&prepared, outcome).await
         })
         .await
     }
@@ -115,7 +120,7 @@ impl OpenRepo {
         &self,
         permit: &WritePermit,
         requested: &[(Key, TableChange)],
-        written: &mut Vec<Arc<MetadataFile>>,
+        prepared: &mut Prepared,
     ) -> Result<Vec<Arc<MetadataFile>>> {
         let head = self.head_for(permit).await?;
         let (mut files, mut changes, mut messages) = (Vec::new(), Vec::new(), Vec::new());
@@ -128,24 +133,22 @@ impl OpenRepo {
                 _ => return Err(no_such_table(key)),
             };
             let base = match &before {
-                Some(content) => Some(self.metadata_of(key, content).await?),
+                Some(content) => Some(self.read_metadata(key, content).await?),
                 None => None,
             };
-            let file = match change.apply(base.as_deref(), key, &self.area())? {
+            let (file, after) = match change.apply(base.as_deref(), key, &self.area())? {
                 Some(metadata) => {
-                    let file = self.warehouse.write(metadata).await?;
-                    written.push(file.clone());
+                    let id = before.as_ref().map_or_else(new_id, |table| Ok(table.id.clone()))?;
+                    let file = self
+                        .write_metadata(key, (&id, before.is_none()), metadata, prepared)
+                        .await?;
                     messages.push(describe(key, change, base.as_deref(), &file));
-                    file
+                    (file.clone(), Some(pointing_at(&file, id)))
                 }
                 // It stays in the commit, unchanged, so that its requirements still hold then.
-                None => base.ok_or_else(|| no_such_table(key))?,
+                None => (base.ok_or_else(|| no_such_table(key))?, before.clone()),
             };
-            changes.push(Change {
-                key: key.clone(),
-                after: Some(pointing_at(&file, before.as_ref())?),
-                before,
-            });
+            changes.push(Change { key: key.clone(), before, after });
             files.push(file);
         }
         if let Some(message) = joined(&messages) {
@@ -169,12 +172,6 @@ impl OpenRepo {
         found.filter(|content| content.table().is_some()).ok_or_else(|| no_such_table(key))
     }
 
-    async fn metadata_of(&self, key: &Key, content: &Content) -> Result<Arc<MetadataFile>> {
-        self.warehouse
-            .read(&content.table().ok_or_else(|| no_such_table(key))?.metadata_location)
-            .await
-    }
-
     /// The key is free, and its namespace exists.
     async fn require_vacant(&self, head: &Resolved, key: &Key) -> Result<()> {
         if let Some(namespace) = key.parent() {
@@ -184,22 +181,14 @@ impl OpenRepo {
             .await?
             .map_or(Ok(()), |found| Err(already_exists(key, &found)))
     }
-
-    fn area(&self) -> TableArea {
-        self.warehouse.area(&self.info().name)
-    }
 }
 
 fn no_such_table(key: &Key) -> Problem {
     ProblemCode::NoSuchTable.because(format!("table {key} does not exist"))
 }
 
-fn pointing_at(file: &MetadataFile, before: Option<&Content>) -> Result<Content> {
-    let payload = Payload::Table(file.pointer());
-    match before {
-        Some(before) => Ok(Content { id: before.id.clone(), payload }),
-        None => new_content(payload),
-    }
+fn pointing_at(file: &MetadataFile, id: ContentId) -> Content {
+    Content { id, payload: Payload::Table(file.pointer()) }
 }
 
 /// One message for what happened to several tables, or `None` if nothing did.

@@ -1,129 +1,194 @@
-//! The one path by which a commit is made.
+//! The one path by which commits are made.
 
 use std::sync::Arc;
 
 use morag_model::{
-    Change, CommitId, CommitMeta, Conflict, Problem, ProblemCode, RefKind, Revision, WriteReport,
+    Change, CommitId, CommitMeta, MergeRules, Problem, ProblemCode, RefKind, Revision, WriteReport,
 };
-use morag_store::{Edit, StoreError, Write, Written};
-use morag_tables::MetadataFile;
+use morag_store::{ChangeGuard, Edit, StoreError, Write};
 
 use crate::counters::CounterCheck;
 use crate::errors::{OrProblem, problem};
-use crate::policy::{Scope, WritePermit};
+use crate::locations::Prepared;
+use crate::policy::{Gate, Scope, WritePermit};
 use crate::resolve::Resolved;
 use crate::{OpenRepo, Result};
 
 const RETRIES: usize = 20;
-const MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_META_BYTES: usize = 64 << 10;
 
-/// An edit that the caller has a permit for.
+/// Edits that the caller has a permit for. Each makes a commit, and all land or none.
 pub(crate) struct Proposal {
-    pub permit: WritePermit,
-    pub edit: Edit,
-    /// What the caller may read where the new values come from. Without this
-    /// check, a merge could copy a hidden table to a branch where it shows.
-    pub source_scope: Scope,
-    pub message: String,
+    gate: Arc<Gate>,
+    steps: Vec<(Edit, CommitMeta)>,
+    pub rules: Arc<MergeRules>,
     pub expected_head: Option<CommitId>,
+    pub dry_run: bool,
+}
+
+impl Proposal {
+    /// `source_scope` is what the caller may read where the new values come from.
+    pub fn new(permit: WritePermit, source_scope: Scope, steps: Vec<(Edit, CommitMeta)>) -> Self {
+        let gate = Arc::new(Gate::new(permit, source_scope));
+        Self { gate, steps, rules: Arc::default(), expected_head: None, dry_run: false }
+    }
+
+    fn write(
+        &self,
+        (edit, meta): &(Edit, CommitMeta),
+        check: &Arc<CounterCheck>,
+        guard: ChangeGuard,
+    ) -> Write {
+        let (rules, replacements) = (self.rules.clone(), check.replacements.clone());
+        Write {
+            edit: edit.clone(),
+            meta: meta.clone(),
+            expected_head: None,
+            rules,
+            replacements,
+            guard,
+        }
+    }
+}
+
+pub(crate) fn message(message: String) -> CommitMeta {
+    CommitMeta { message, ..CommitMeta::default() }
 }
 
 impl OpenRepo {
-    pub(crate) async fn carry_out(&self, proposal: Proposal) -> Result<WriteReport> {
-        let Proposal { permit, edit, source_scope, message, expected_head } = proposal;
-        check_message(&message)?;
-        let meta = CommitMeta {
-            message,
-            committer: self.caller.name().to_owned(),
-            properties: self
-                .caller
-                .client
-                .iter()
-                .map(|client| ("client".to_owned(), vec![client.clone()]))
-                .collect(),
-            ..CommitMeta::default()
-        };
-        let gate = Arc::new(Gate { permit, source_scope });
-        let branch = gate.permit.name();
-
-        // The first attempt has checked no counters, and most writes need none checked.
-        let mut check = Arc::new(CounterCheck::default());
-        for _ in 0..=RETRIES {
-            let guard = Arc::new({
-                let (gate, check, edit) = (gate.clone(), check.clone(), edit.clone());
-                move |change: &Change| gate.allows(change) && check.has_cleared(&edit, change)
-            });
-            let replacements = check.replacements.clone();
-            let write = Write {
-                edit: edit.clone(),
-                meta: meta.clone(),
-                expected_head,
-                replacements,
-                guard,
-            };
-            let outcome = match self.repo.write(branch, write).await {
-                Ok(Written { previous_head, commit, changes }) => Ok(WriteReport {
-                    branch: branch.clone(),
-                    previous_head,
-                    commit,
-                    changes,
-                    conflicts: Vec::new(),
-                }),
-                Err(StoreError::Refused(change)) if gate.allows(&change) => {
-                    self.warehouse.discard_all(&check.written).await;
-                    let (head, mut fresh) =
-                        (self.head_for(&gate.permit).await?.commit, CounterCheck::default());
-                    let plan = self.repo.history().plan(head, &edit).await.or_problem()?;
-                    gate.admit(&plan.changes)?;
-                    self.check_counters(&edit, plan.changes, &mut fresh).await?;
-                    check = Arc::new(fresh);
-                    continue;
-                }
-                Err(StoreError::Refused(change)) => Err(gate.refuse(&change)),
-                Err(StoreError::Conflicts(conflicts)) => {
-                    gate.reveal(conflicts).and_then(|named| Err(Problem::conflicts(named)))
-                }
-                Err(other) => Err(problem(other)),
-            };
-            return self.discard_if_unused(&check.written, outcome).await;
+    /// In a dry run, conflicts are part of the report. Otherwise they are an error.
+    pub(crate) async fn submit(&self, mut proposal: Proposal) -> Result<WriteReport> {
+        for (_, meta) in &mut proposal.steps {
+            self.sign(meta)?;
         }
-        self.warehouse.discard_all(&check.written).await;
+        if proposal.dry_run {
+            return Ok(self.rehearse(&proposal, None).await?.0);
+        }
+        // The first attempt has checked no counters, and most writes need none checked.
+        let (mut checks, mut prepared) =
+            (vec![Arc::default(); proposal.steps.len()], Prepared::default());
+        for _ in 0..=RETRIES {
+            if let Some(outcome) = self.attempt(&proposal, &checks).await.transpose() {
+                return self.discard_if_unused(&prepared, outcome).await;
+            }
+            self.discard(&std::mem::take(&mut prepared)).await;
+            let rehearsal =
+                self.rehearse(&proposal, Some(&mut prepared)).await.and_then(|(report, checks)| {
+                    report
+                        .conflicts
+                        .is_empty()
+                        .then_some(checks)
+                        .ok_or_else(|| Problem::conflicts(report.conflicts))
+                });
+            checks = self.discard_if_unused(&prepared, rehearsal).await?;
+        }
+        self.discard(&prepared).await;
+        let branch = proposal.gate.permit().name();
         Err(ProblemCode::Unavailable
             .because(format!("the tables on {branch} keep changing; try again")))
     }
 
-    /// Removes new metadata files if the commit that was to use them certainly failed.
-    pub(crate) async fn discard_if_unused<T>(
+    /// `None` if the queue met a change whose counters `checks` have not cleared.
+    async fn attempt(
         &self,
-        written: &[Arc<MetadataFile>],
-        outcome: Result<T>,
-    ) -> Result<T> {
-        if outcome.as_ref().is_err_and(|problem| problem.code != ProblemCode::OutcomeUnknown) {
-            self.warehouse.discard_all(written).await;
+        proposal: &Proposal,
+        checks: &[Arc<CounterCheck>],
+    ) -> Result<Option<WriteReport>> {
+        let gate = &proposal.gate;
+        let writes = proposal.steps.iter().zip(checks).map(|(step, check)| {
+            let (gate, cleared, rules, risk) =
+                (gate.clone(), check.clone(), proposal.rules.clone(), (&step.0).into());
+            proposal.write(
+                step,
+                check,
+                Arc::new(move |change| {
+                    gate.allows(change) && cleared.has_cleared(risk, &rules, change)
+                }),
+            )
+        });
+        let mut writes: Vec<_> = writes.collect();
+        if let Some(first) = writes.first_mut() {
+            first.expected_head = proposal.expected_head;
         }
-        outcome
+        match self.repo.write_all(gate.permit().name(), writes).await {
+            Ok(written) => {
+                let mut report = empty_report(
+                    gate,
+                    written.first().map_or(CommitId::EMPTY, |first| first.previous_head),
+                );
+                for step in written {
+                    report.commit = step.commit.or(report.commit);
+                    report.changes.extend(step.changes);
+                }
+                Ok(Some(report))
+            }
+            Err(StoreError::Refused(change)) => gate.admit(&[*change]).map(|()| None),
+            Err(StoreError::Conflicts(conflicts)) => {
+                Err(Problem::conflicts(gate.reveal(conflicts)?))
+            }
+            Err(other) => Err(problem(other)),
+        }
     }
 
-    /// Makes every check of `carry_out`, and writes nothing.
-    pub(crate) async fn preview(&self, proposal: Proposal) -> Result<WriteReport> {
-        let Proposal { permit, edit, source_scope, message, expected_head } = proposal;
-        check_message(&message)?;
-        let head = self.head_for(&permit).await?.commit;
-        let branch = permit.name().clone();
-        if let Some(expected) = expected_head.filter(|&expected| expected != head) {
-            return Err(problem(StoreError::RefMoved { name: branch, expected, actual: head }));
+    /// Makes every check of a real write on the current head, and commits nothing.
+    /// With `prepared`, it also checks counters, and returns a check for each step.
+    async fn rehearse(
+        &self,
+        proposal: &Proposal,
+        mut prepared: Option<&mut Prepared>,
+    ) -> Result<(WriteReport, Vec<Arc<CounterCheck>>)> {
+        let gate = &proposal.gate;
+        let (branch, mut head) = (gate.permit().name(), self.head_for(gate.permit()).await?.commit);
+        if let Some(expected) = proposal.expected_head.filter(|&expected| expected != head) {
+            return Err(problem(StoreError::RefMoved {
+                name: branch.clone(),
+                expected,
+                actual: head,
+            }));
         }
-        let plan = self.repo.history().plan(head, &edit).await.or_problem()?;
-        let gate = Gate { permit, source_scope };
-        gate.admit(&plan.changes)?;
-        let conflicts = gate.reveal(plan.conflicts)?;
-        Ok(WriteReport {
-            branch,
-            previous_head: head,
-            commit: None,
-            changes: plan.changes,
-            conflicts,
-        })
+        let (mut history, mut report) = (self.repo.history(), empty_report(gate, head));
+        let mut checks = vec![Arc::default(); proposal.steps.len()];
+        for (index, step) in proposal.steps.iter().enumerate() {
+            let plan = history.plan_with(head, &step.0, &proposal.rules, &[]).await.or_problem()?;
+            gate.admit(&plan.changes)?;
+            report.changes.extend(plan.changes.iter().cloned());
+            report.conflicts = gate.reveal(plan.conflicts)?;
+            if !report.conflicts.is_empty() {
+                break;
+            }
+            if let Some(prepared) = &mut prepared {
+                checks[index] = Arc::new(
+                    self.check_counters((&step.0).into(), &proposal.rules, plan.changes, prepared)
+                        .await?,
+                );
+            }
+            if index + 1 < proposal.steps.len() {
+                let write = proposal.write(step, &checks[index], Arc::new(|_| true));
+                head = history
+                    .stage_write(branch, head, write)
+                    .await
+                    .or_problem()?
+                    .commit
+                    .map_or(head, |commit| commit.id);
+            }
+        }
+        Ok((report, checks))
+    }
+
+    fn sign(&self, meta: &mut CommitMeta) -> Result<()> {
+        meta.committer = self.caller.name().to_owned();
+        meta.properties.extend(
+            self.caller.client.iter().map(|client| ("client".to_owned(), vec![client.clone()])),
+        );
+        let properties =
+            meta.properties.iter().flat_map(|(name, values)| values.iter().chain([name]));
+        let texts =
+            meta.authors.iter().chain(&meta.signed_off_by).chain(properties).chain([&meta.message]);
+        if texts.map(|text| text.len() + 1).sum::<usize>() > MAX_META_BYTES {
+            return Err(ProblemCode::Invalid
+                .because("a commit's message, authors and properties may take at most 64 KiB"));
+        }
+        Ok(())
     }
 
     /// Commits changes whose `before` values were read at `head_for`.
@@ -131,17 +196,10 @@ impl OpenRepo {
         &self,
         permit: &WritePermit,
         changes: Vec<Change>,
-        message: String,
+        text: String,
     ) -> Result<()> {
-        let (permit, edit) = (permit.clone(), Edit::Commit(changes));
-        let proposal = Proposal {
-            permit,
-            edit,
-            source_scope: Scope::everything(),
-            message,
-            expected_head: None,
-        };
-        self.carry_out(proposal).await.map(drop)
+        let steps = vec![(Edit::Commit(changes), message(text))];
+        self.submit(Proposal::new(permit.clone(), Scope::everything(), steps)).await.map(drop)
     }
 
     /// A permit for a revision, which must be the head of a branch.
@@ -164,6 +222,11 @@ impl OpenRepo {
     }
 }
 
+fn empty_report(gate: &Gate, previous_head: CommitId) -> WriteReport {
+    let branch = gate.permit().name().clone();
+    WriteReport { branch, previous_head, commit: None, changes: Vec::new(), conflicts: Vec::new() }
+}
+
 /// Repeats a read-then-commit while other writers change its keys in between.
 /// The fresh read then either succeeds or names the real obstacle.
 pub(crate) async fn retry_lost_races<T, F: Future<Output = Result<T>>>(
@@ -176,45 +239,4 @@ pub(crate) async fn retry_lost_races<T, F: Future<Output = Result<T>>>(
         }
     }
     attempt().await
-}
-
-fn check_message(message: &str) -> Result<()> {
-    if message.trim().is_empty() || message.len() > MAX_MESSAGE_BYTES {
-        return Err(ProblemCode::Invalid
-            .because("a commit message must not be blank or longer than 64 KiB"));
-    }
-    Ok(())
-}
-
-/// Decides on each changed key, and on which of them a refusal may name.
-struct Gate {
-    permit: WritePermit,
-    source_scope: Scope,
-}
-
-impl Gate {
-    fn allows(&self, change: &Change) -> bool {
-        self.permit.allows(change) && self.source_scope.shows_change(change)
-    }
-
-    fn admit(&self, changes: &[Change]) -> Result<()> {
-        changes
-            .iter()
-            .find(|change| !self.allows(change))
-            .map_or(Ok(()), |change| Err(self.refuse(change)))
-    }
-
-    fn refuse(&self, change: &Change) -> Problem {
-        let is_visible =
-            self.permit.readable().shows_change(change) && self.source_scope.shows_change(change);
-        self.permit.refuse(is_visible.then_some(&change.key))
-    }
-
-    fn reveal(&self, conflicts: Vec<Conflict>) -> Result<Vec<Conflict>> {
-        let is_visible = |conflict| {
-            self.permit.readable().shows_conflict(conflict)
-                && self.source_scope.shows_conflict(conflict)
-        };
-        if conflicts.iter().all(is_visible) { Ok(conflicts) } else { Err(self.permit.refuse(None)) }
-    }
 }

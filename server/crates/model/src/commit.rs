@@ -38,13 +38,36 @@ api_types! {
         CherryPick(CommitId),
         Revert(CommitId),
         Rollback(CommitId),
+        /// The hash and the time that it had in another catalog.
+        Import { hash: CommitId, time: Timestamp },
     }
 }
 
 impl Commit {
     /// The message's first line.
     pub fn subject(&self) -> &str {
-        self.meta.message.lines().next().unwrap_or_default()
+        self.meta.message.lines().find(|line| !line.trim().is_empty()).unwrap_or("(no message)")
+    }
+
+    /// When it was committed, here or in the catalog that it was imported from.
+    pub fn original_time(&self) -> Timestamp {
+        match self.origin {
+            Some(Origin::Import { time, .. }) => time,
+            _ => self.time,
+        }
+    }
+
+    /// The committer, unless the commit names others.
+    pub fn authors(&self) -> &[String] {
+        if self.meta.authors.is_empty() {
+            std::slice::from_ref(&self.meta.committer)
+        } else {
+            &self.meta.authors
+        }
+    }
+
+    pub fn author_time(&self) -> Timestamp {
+        self.meta.author_time.unwrap_or_else(|| self.original_time())
     }
 
     /// The parents that are real commits, first parent first.

@@ -11,7 +11,9 @@ mod commit;
 mod commit_id;
 mod content;
 mod grant;
+mod import;
 mod key;
+mod merge_rules;
 mod name;
 mod pattern;
 mod problem;
@@ -32,7 +34,11 @@ pub use content::{
     ViewPointer,
 };
 pub use grant::{Grant, Role};
+pub use import::{
+    ForeignCommit, ForeignRef, ImportRefs, KeyWrite, Register, Registered, Registration,
+};
 pub use key::Key;
+pub use merge_rules::{KeyRule, MergeMode, MergeRules};
 pub use name::{RefName, RepoName, TokenName};
 pub use pattern::Pattern;
 pub use problem::{Problem, ProblemCode};
@@ -41,7 +47,9 @@ pub use report::{
     CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, MAX_PAGE, RefPage,
     WriteReport,
 };
-pub use request::{CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, SignIn};
+pub use request::{
+    CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, SignIn,
+};
 pub use revision::{Revision, Start, Step};
 pub use table::{Column, SnapshotSummary, TableSummary};
 pub use text::Invalid;

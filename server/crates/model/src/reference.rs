@@ -18,6 +18,7 @@ word_enum! {
         Revert => "revert",
         Rollback => "rollback",
         Reset => "reset",
+        Import => "import",
         Delete => "delete",
     }
 }

@@ -30,6 +30,18 @@ api_types! {
     }
 
     #[serde(deny_unknown_fields)]
+    pub struct CherryPick {
+        pub commit: Revision,
+        pub on: RefName,
+        /// The picked commit's if absent.
+        pub message: Option<String>,
+        /// Refuse if the branch is anywhere else.
+        pub expected_head: Option<CommitId>,
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    #[serde(deny_unknown_fields)]
     pub struct Revert {
         pub commit: Revision,
         pub on: RefName,

@@ -121,16 +121,20 @@ impl FromStr for Revision {
             None if looks_like_hash(start) => Start::Commit(start.parse()?),
             None => Start::Ref(start.parse()?),
         };
-        let steps = steps
-            .matches(STEP_MARKS)
-            .zip(steps.split(STEP_MARKS).skip(1))
-            .map(|(mark, argument)| parse_step(mark, argument))
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|reason| Invalid::new("revision", text, reason))?;
-        if steps.len() > MAX_STEPS {
-            return Err(Invalid::new("revision", text, "it may take at most 32 steps"));
-        }
-        Ok(Self { start, steps })
+        Ok(Self { start, steps: Step::parse_all(steps)? })
+    }
+}
+
+impl Step {
+    /// `text` is empty, or starts with a step's mark.
+    pub fn parse_all(text: &str) -> Result<Vec<Self>, Invalid> {
+        let pairs = text.matches(STEP_MARKS).zip(text.split(STEP_MARKS).skip(1));
+        let steps: Result<Vec<_>, _> =
+            pairs.map(|(mark, argument)| parse_step(mark, argument)).collect();
+        let steps = steps.and_then(|steps| {
+            (steps.len() <= MAX_STEPS).then_some(steps).ok_or("it may take at most 32 steps")
+        });
+        steps.map_err(|reason| Invalid::new("way back from a commit", text, reason))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use morag_model::{ChangeCounts, Commit, CommitId, CommitMeta, Timestamp};
+use morag_model::{ChangeCounts, Commit, CommitId, CommitMeta, Origin, Timestamp};
 
 use crate::contents::Roots;
 use crate::history::{Object, sha256};
@@ -91,7 +91,9 @@ impl History {
         let generation = parent.lineage.generation.max(other.lineage.generation) + 1;
         let depth = parent.lineage.depth + 1;
         let (brought_in, step_floor) = match &plan.merge {
-            Some(merge) => (merge.divergence.distance.ahead, merge.divergence.ahead_floor),
+            Some(merge) => {
+                (merge.divergence.distance.ahead, merge.divergence.ahead_floor.min(generation))
+            }
             None => (0, generation),
         };
         let (skip, skip_floor) = if skip_depth(depth) == parent.lineage.depth {
@@ -101,6 +103,11 @@ impl History {
             (middle.skip, step_floor.min(parent.lineage.skip_floor).min(middle.skip_floor))
         };
         let ancestors = parent.lineage.ancestors + brought_in + 1;
+        // An imported commit keeps its time, unless that would break the order or lies ahead.
+        let claimed = match plan.origin {
+            Some(Origin::Import { time, .. }) => time.min(Timestamp::now()),
+            _ => Timestamp::now(),
+        };
         let earliest = parent.commit.time.max(other.commit.time).micros() + 1;
 
         let mut node = CommitNode {
@@ -108,7 +115,7 @@ impl History {
                 id: CommitId::EMPTY,
                 parent: plan.head,
                 merged,
-                time: Timestamp::now().max(Timestamp::from_micros(earliest)),
+                time: claimed.max(Timestamp::from_micros(earliest)),
                 meta,
                 origin: plan.origin,
                 changes: ChangeCounts::of(&plan.changes),

@@ -117,6 +117,19 @@ impl Contents<'_> {
         Ok(entries)
     }
 
+    /// Up to `limit` entries at any depth, from `from` on.
+    pub async fn entries_from(&self, from: Option<&Key>, limit: usize) -> Result<Vec<Entry>> {
+        let start = from.map(encode_key).unwrap_or_default();
+        let slots =
+            tree::scan(self.history, self.roots.keys, &start, AFTER_ALL_KEYS, limit).await?;
+        slots
+            .iter()
+            .map(|slot| {
+                Ok(Entry { key: decode_key(&slot.key)?, content: decode_content(&slot.value)? })
+            })
+            .collect()
+    }
+
     pub async fn has_keys_under(&self, namespace: &Key) -> Result<bool> {
         let (start, end) = range_under(&encode_key(namespace));
         Ok(!tree::scan(self.history, self.roots.keys, &start, &end, 1).await?.is_empty())

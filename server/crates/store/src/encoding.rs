@@ -66,6 +66,7 @@ enum StoredOrigin {
     CherryPick(Hash),
     Revert(Hash),
     Rollback(Hash),
+    Import(Hash, i64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -160,6 +161,7 @@ pub(crate) fn encode_commit(node: &CommitNode) -> Vec<u8> {
             Origin::CherryPick(id) => StoredOrigin::CherryPick(id.0),
             Origin::Revert(id) => StoredOrigin::Revert(id.0),
             Origin::Rollback(id) => StoredOrigin::Rollback(id.0),
+            Origin::Import { hash, time } => StoredOrigin::Import(hash.0, time.micros()),
         }),
         added_modified_removed: [
             commit.changes.added,
@@ -191,6 +193,9 @@ fn decode_commit(id: CommitId, bytes: &[u8]) -> Result<CommitNode> {
                 StoredOrigin::CherryPick(hash) => Origin::CherryPick(CommitId(hash)),
                 StoredOrigin::Revert(hash) => Origin::Revert(CommitId(hash)),
                 StoredOrigin::Rollback(hash) => Origin::Rollback(CommitId(hash)),
+                StoredOrigin::Import(hash, time) => {
+                    Origin::Import { hash: CommitId(hash), time: Timestamp::from_micros(time) }
+                }
             }),
             changes: ChangeCounts { added, modified, removed },
         },

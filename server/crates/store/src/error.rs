@@ -43,6 +43,14 @@ pub enum StoreError {
     OutcomeUnknown(String),
     #[error("the database was written by a newer release of Morag ({0}); upgrade Morag")]
     NewerRelease(String),
+    #[error(
+        "{0} has commits of its own, which the import would hide; import into a new repository"
+    )]
+    WouldLoseCommits(RefName),
+    #[error("the database is in use; restore into a new one")]
+    NotEmpty,
+    #[error("the backup is damaged: {0}")]
+    BadBackup(String),
     #[error("the database URL is not valid: {0}")]
     BadDatabaseUrl(String),
     #[error("the database is damaged: {0}")]

@@ -64,14 +64,18 @@ impl History {
         Self { store, repo, staged: Vec::new(), staged_at: HashMap::new() }
     }
 
-    /// The commits whose hashes start with `prefix`.
+    /// The commits whose hashes, or whose hashes before an import, start with `prefix`.
     pub async fn commits_with_prefix(&self, prefix: &CommitPrefix) -> Result<Vec<CommitId>> {
         let (low, high) = prefix.bounds();
         if (low..=high).contains(&CommitId::EMPTY) {
             return Ok(vec![CommitId::EMPTY]);
         }
+        if low == high && matches!(self.load(&[low.0]).await?[..], [Some(Object::Commit(_))]) {
+            return Ok(vec![low]);
+        }
         let select = sql("SELECT hash FROM objects \
-            WHERE repository_id = $1 AND hash BETWEEN $2 AND $3 AND substr(body, 1, 2) = $4")
+            WHERE repository_id = $1 AND hash BETWEEN $2 AND $3 AND substr(body, 1, 2) = $4 \
+            UNION SELECT hash FROM commit_aliases WHERE repository_id = $1 AND alias BETWEEN $2 AND $3")
         .bind(self.repo)
         .bind(low)
         .bind(high)

@@ -2,6 +2,7 @@
 //! on SQLite or PostgreSQL. This crate owns all SQL and knows nothing of
 //! permissions. `docs/architecture.md` explains the design.
 
+mod backup;
 mod commit;
 mod contents;
 mod db;
@@ -10,17 +11,21 @@ mod error;
 mod graph;
 mod history;
 mod identity;
+mod import;
+mod locations;
 mod plan;
 mod queue;
 mod reflog;
 mod refs;
 mod repo;
+mod settings;
 mod tree;
 
 use std::sync::Arc;
 
+pub use backup::{Backup, Restore};
 pub use contents::Contents;
-pub use db::DatabaseLocation;
+pub use db::{DatabaseLocation, SCHEMA_VERSION};
 pub use error::{Result, StoreError};
 pub use graph::Divergence;
 pub use history::History;
@@ -40,6 +45,7 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     db: Database,
     cache: ObjectCache,
+    locations: locations::LocationCache,
     queues: Queues,
 }
 
@@ -47,7 +53,12 @@ impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(location: &DatabaseLocation) -> Result<Self> {
         let db = Database::open(location).await?;
-        Ok(Self(Arc::new(Shared { db, cache: history::new_cache(), queues: Queues::default() })))
+        Ok(Self(Arc::new(Shared {
+            db,
+            cache: history::new_cache(),
+            locations: locations::new_cache(),
+            queues: Queues::default(),
+        })))
     }
 
     /// Succeeds if the database answers.

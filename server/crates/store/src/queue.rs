@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use morag_model::{Change, Commit, CommitId, CommitMeta, RefAction, RefKind, RefName};
+use morag_model::{Change, Commit, CommitId, CommitMeta, MergeRules, RefAction, RefKind, RefName};
 use tokio::sync::oneshot;
 
 use crate::reflog::Movement;
@@ -24,6 +24,7 @@ pub struct Write {
     pub meta: CommitMeta,
     /// Refuse if the branch is anywhere else.
     pub expected_head: Option<CommitId>,
+    pub rules: Arc<MergeRules>,
     pub replacements: Vec<Replacement>,
     pub guard: ChangeGuard,
 }
@@ -34,9 +35,10 @@ pub struct Written {
     /// `None` if there was nothing to do.
     pub commit: Option<Commit>,
     pub changes: Vec<Change>,
+    action: RefAction,
 }
 
-type Job = (Write, oneshot::Sender<Result<Written>>);
+type Job = (Vec<Write>, oneshot::Sender<Result<Vec<Written>>>);
 type Waiting = HashMap<(RepoId, RefName), VecDeque<Job>>;
 
 /// A branch has an entry exactly while a task is working off its queue.
@@ -46,14 +48,22 @@ pub(crate) struct Queues(Mutex<Waiting>);
 impl Repo {
     /// Adds a commit to the branch, and returns once it is durable.
     pub async fn write(&self, branch: &RefName, write: Write) -> Result<Written> {
+        self.write_all(branch, vec![write])
+            .await?
+            .pop()
+            .ok_or_else(|| StoreError::OutcomeUnknown("the write had no result".into()))
+    }
+
+    /// Adds the commits one after another, or none of them.
+    pub async fn write_all(&self, branch: &RefName, writes: Vec<Write>) -> Result<Vec<Written>> {
         let (reply, outcome) = oneshot::channel();
         match self.waiting().entry((self.id(), branch.clone())) {
             Entry::Occupied(queue) if queue.get().len() >= MAX_WAITING => {
                 return Err(StoreError::QueueFull(branch.clone()));
             }
-            Entry::Occupied(mut queue) => queue.get_mut().push_back((write, reply)),
+            Entry::Occupied(mut queue) => queue.get_mut().push_back((writes, reply)),
             Entry::Vacant(vacant) => {
-                vacant.insert(VecDeque::from([(write, reply)]));
+                vacant.insert(VecDeque::from([(writes, reply)]));
                 tokio::spawn(self.clone().work_off(branch.clone()));
             }
         }
@@ -106,18 +116,18 @@ impl Repo {
     async fn write_batch(
         &self,
         branch: &RefName,
-        writes: Vec<Write>,
-    ) -> Result<Vec<Result<Written>>> {
+        jobs: Vec<Vec<Write>>,
+    ) -> Result<Vec<Result<Vec<Written>>>> {
         let mut transaction = self.store().db().begin().await?;
         // Other servers write too, so only the head read under this lock counts.
         let mut head = self.lock_ref(&mut transaction, branch, RefKind::Branch).await?.head;
         let mut history = self.history();
         let (mut outcomes, mut movements) = (Vec::new(), Vec::new());
 
-        for write in writes {
-            let staged = history.staged_count();
-            let outcome = stage(&mut history, branch, head, write).await;
-            if let Ok((Written { commit: Some(commit), .. }, action)) = &outcome {
+        for writes in jobs {
+            let outcome = history.stage_all(branch, head, writes).await;
+            for Written { commit, action, .. } in outcome.iter().flatten() {
+                let Some(commit) = commit else { continue };
                 movements.push(Movement {
                     action: *action,
                     old_head: Some(head),
@@ -126,10 +136,8 @@ impl Repo {
                     time: commit.time,
                 });
                 head = commit.id;
-            } else {
-                history.unstage_to(staged);
             }
-            outcomes.push(outcome.map(|(written, _)| written));
+            outcomes.push(outcome);
         }
 
         if !movements.is_empty() {
@@ -140,24 +148,45 @@ impl Repo {
     }
 }
 
-async fn stage(
-    history: &mut History,
-    branch: &RefName,
-    head: CommitId,
-    write: Write,
-) -> Result<(Written, RefAction)> {
-    require_head(branch, head, write.expected_head)?;
-    let plan = history.plan_replacing(head, &write.edit, &write.replacements).await?;
-    if let Some(refused) = plan.changes.iter().find(|change| !(write.guard)(change)) {
-        return Err(StoreError::Refused(Box::new(refused.clone())));
+impl History {
+    async fn stage_all(
+        &mut self,
+        branch: &RefName,
+        mut head: CommitId,
+        writes: Vec<Write>,
+    ) -> Result<Vec<Written>> {
+        let (staged, mut all) = (self.staged_count(), Vec::new());
+        for write in writes {
+            let written = self
+                .stage_write(branch, head, write)
+                .await
+                .inspect_err(|_| self.unstage_to(staged))?;
+            head = written.commit.as_ref().map_or(head, |commit| commit.id);
+            all.push(written);
+        }
+        Ok(all)
     }
-    if !plan.conflicts.is_empty() {
-        return Err(StoreError::Conflicts(plan.conflicts));
+
+    /// Makes the commit in this value only, as the queue does before it stores it.
+    pub async fn stage_write(
+        &mut self,
+        branch: &RefName,
+        head: CommitId,
+        write: Write,
+    ) -> Result<Written> {
+        require_head(branch, head, write.expected_head)?;
+        let plan = self.plan_with(head, &write.edit, &write.rules, &write.replacements).await?;
+        if let Some(refused) = plan.changes.iter().find(|change| !(write.guard)(change)) {
+            return Err(StoreError::Refused(Box::new(refused.clone())));
+        }
+        if !plan.conflicts.is_empty() {
+            return Err(StoreError::Conflicts(plan.conflicts));
+        }
+        let commit = if plan.needs_commit(&write.rules) {
+            Some(self.stage_commit(&plan, write.meta).await?)
+        } else {
+            None
+        };
+        Ok(Written { previous_head: head, commit, changes: plan.changes, action: plan.action })
     }
-    let commit = if plan.needs_commit() {
-        Some(history.stage_commit(&plan, write.meta).await?)
-    } else {
-        None
-    };
-    Ok((Written { previous_head: head, commit, changes: plan.changes }, plan.action))
 }

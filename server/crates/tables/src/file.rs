@@ -6,12 +6,13 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::invalid;
 use crate::validate::validate;
+use crate::{foreign, invalid};
 
 /// Branches share files, so an engine that cleaned up after itself would
 /// delete what other branches still use.
-const FORCED_OFF: [&str; 2] = ["gc.enabled", "write.metadata.delete-after-commit.enabled"];
+pub(crate) const FORCED_OFF: [&str; 2] =
+    ["gc.enabled", "write.metadata.delete-after-commit.enabled"];
 
 /// Lists that the `iceberg` crate writes in hash order, and the fields that sort
 /// them. Clients show them as they come, and expect the oldest first.
@@ -52,7 +53,7 @@ impl NewMetadata {
         };
         let built = built.map_err(invalid)?.metadata;
         validate(&built)?;
-        let json = to_json(&built).map_err(unstorable)?;
+        let json = to_json(&built, base).map_err(unstorable)?;
         // Reading it back proves that a restarted server can, and caches what it would see.
         let metadata = serde_json::from_str(json.get()).map_err(unstorable)?;
         Ok(Self {
@@ -64,6 +65,10 @@ impl NewMetadata {
 
     pub fn json(&self) -> &RawValue {
         &self.json
+    }
+
+    pub fn table_location(&self) -> &str {
+        self.metadata.location()
     }
 
     /// Gives it a name that no other file has, on any branch.
@@ -79,9 +84,27 @@ impl NewMetadata {
 }
 
 impl MetadataFile {
-    pub(crate) fn parse(location: &str, text: String) -> serde_json::Result<Self> {
-        let metadata = serde_json::from_str(&text)?;
-        Ok(Self { metadata, json: RawValue::from_string(text)?, location: location.to_owned() })
+    /// The table as `pointer` presents it, which for a file that Morag wrote is the file as it is.
+    pub(crate) fn parse(pointer: &TablePointer, text: String) -> serde_json::Result<Self> {
+        let of = |json: Box<RawValue>| -> serde_json::Result<Self> {
+            Ok(Self {
+                metadata: serde_json::from_str(json.get())?,
+                json,
+                location: pointer.metadata_location.clone(),
+            })
+        };
+        let stored = of(RawValue::from_string(text)?)?;
+        let mut fields = serde_json::from_str(stored.json.get())?;
+        if foreign::align(&mut fields, &stored.pointer(), pointer) {
+            of(serde_json::value::to_raw_value(&fields)?)
+        } else {
+            Ok(stored)
+        }
+    }
+
+    /// Whether its current IDs are the pointer's.
+    pub(crate) fn suits(&self, pointer: &TablePointer) -> bool {
+        self.pointer() == TablePointer { restored_from: None, ..pointer.clone() }
     }
 
     pub fn location(&self) -> &str {
@@ -136,7 +159,10 @@ impl MetadataFile {
     }
 }
 
-fn to_json(metadata: &TableMetadata) -> serde_json::Result<Box<RawValue>> {
+fn to_json(
+    metadata: &TableMetadata,
+    base: Option<&MetadataFile>,
+) -> serde_json::Result<Box<RawValue>> {
     let mut json = serde_json::to_value(metadata)?;
     for (list, fields) in ORDERED_LISTS {
         if let Some(Value::Array(items)) = json.get_mut(list) {
@@ -144,6 +170,9 @@ fn to_json(metadata: &TableMetadata) -> serde_json::Result<Box<RawValue>> {
                 fields.iter().map(|field| item[field].as_i64()).collect::<Vec<_>>()
             });
         }
+    }
+    if let (Some(base), Value::Object(next)) = (base, &mut json) {
+        foreign::carry_over(&serde_json::from_str(base.json.get())?, next);
     }
     serde_json::value::to_raw_value(&json)
 }

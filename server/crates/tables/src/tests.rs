@@ -4,7 +4,7 @@ use serde_json::{Value, from_value, json};
 use crate::*;
 
 fn area() -> TableArea {
-    Warehouse::new("file:///lake/").unwrap().area(&RepoName::default())
+    Warehouse::new("file:///lake/", &["/old".into()]).unwrap().area(&RepoName::default())
 }
 
 fn orders() -> Key {
@@ -53,24 +53,24 @@ fn code(outcome: Result<MetadataFile, Problem>) -> Option<ProblemCode> {
 fn a_name_cannot_steer_its_location() {
     let key = Key::new(vec!["..".into(), "a/b é".into()]).unwrap();
     let location = area().fresh_location(&key, uuid::Uuid::nil());
-    assert_eq!(location, "file:///lake/default/__/a_b___00000000-0000-0000-0000-000000000000");
+    assert_eq!(location, "file:///lake/__/a_b___00000000-0000-0000-0000-000000000000");
 }
 
 #[test]
 fn a_chosen_location_must_lie_in_the_repositorys_area() {
-    for inside in ["file:///lake/default/a/b", "file:/lake/default/a/b/", "/lake/default/a/b"] {
-        assert_eq!(area().admit(inside).unwrap(), "file:///lake/default/a/b");
+    for inside in ["file:///lake/a/b", "file:/lake/a/b/", "/lake/a/b"] {
+        assert_eq!(area().admit(inside).unwrap(), "file:///lake/a/b");
     }
     for outside in [
-        "/lake/default",
-        "/lake/default2/a",
-        "/lake/other/a",
-        "/lake/default/../other/a",
-        "/lake/default//a",
-        "/lake/default/%2e%2e/a",
-        "/lake/default/a\0",
-        "file://host/lake/default/a",
-        "s3://lake/default/a",
+        "/lake",
+        "/lake2/a",
+        "/lake/repo.eu/a",
+        "/lake/../other/a",
+        "/lake//a",
+        "/lake/%2e%2e/a",
+        "/lake/a\0",
+        "file://host/lake/a",
+        "s3://lake/a",
         "a",
         "",
     ] {
@@ -79,6 +79,43 @@ fn a_chosen_location_must_lie_in_the_repositorys_area() {
             apply(Some(&create("2")), json!([{"action": "set-location", "location": outside}]));
         assert_eq!(code(moved), Some(ProblemCode::Invalid));
     }
+}
+
+#[test]
+fn each_repository_has_its_own_part_of_the_warehouse() {
+    let eu = Warehouse::new("/lake", &["/old".into()]).unwrap().area(&"eu".parse().unwrap());
+    for (path, in_default, in_eu) in [
+        ("/lake/a", true, false),
+        ("/lake/repo.eu/a", false, true),
+        ("/lake/repo.eu", false, false),
+        ("/lake/repo.eu2/a", false, false),
+        ("/old/a", true, true),
+        ("/older/a", false, false),
+    ] {
+        let location = normal_location(path).unwrap();
+        assert_eq!((area().allows(&location), eu.allows(&location)), (in_default, in_eu), "{path}");
+    }
+}
+
+#[test]
+fn a_foreign_file_follows_its_pointer_and_loses_nothing() {
+    let first = apply(Some(&create("1")), append(1, 0, "main")).unwrap();
+    let second = apply(Some(&first), append(2, 0, "main")).unwrap();
+    let mut stored: Value = serde_json::from_str(second.json().get()).unwrap();
+    stored["properties"] = json!({"gc.enabled": "true", "nessie.commit.id": "abc"});
+    stored["refs"] = json!({"audit": {"type": "tag", "snapshot-id": 2}});
+    stored["vendor-field"] = json!([1]);
+
+    let seen = MetadataFile::parse(&first.pointer(), stored.to_string()).unwrap();
+    assert_eq!(seen.pointer(), first.pointer());
+    assert_eq!(seen.summary().properties, first.summary().properties);
+
+    let next = apply(Some(&seen), append(3, 0, "main")).unwrap();
+    let next: Value = serde_json::from_str(next.json().get()).unwrap();
+    assert_eq!(
+        (&next["vendor-field"], &next["refs"]["audit"]),
+        (&stored["vendor-field"], &stored["refs"]["audit"])
+    );
 }
 
 #[test]
@@ -206,17 +243,17 @@ fn messages_say_what_happened() {
 #[tokio::test]
 async fn another_server_reads_what_one_wrote() {
     let dir = tempfile::TempDir::new().unwrap();
-    let open = || Warehouse::new(dir.path().to_str().unwrap()).unwrap();
+    let open = || Warehouse::new(dir.path().to_str().unwrap(), &[]).unwrap();
     let definition: TableDefinition = from_value(json!({"schema": schema()})).unwrap();
     let metadata = definition.into_metadata(&orders(), &open().area(&RepoName::default())).unwrap();
 
     let written = open().write(metadata).await.unwrap();
-    assert_eq!(open().read(written.location()).await.unwrap().summary(), written.summary());
+    assert_eq!(open().read(&written.pointer()).await.unwrap().summary(), written.summary());
 
     open().discard_all(std::slice::from_ref(&written)).await;
     assert!(
         open()
-            .read(written.location())
+            .read(&written.pointer())
             .await
             .err()
             .unwrap()

@@ -53,7 +53,9 @@ impl TableChange {
         let mut builder = start.clone().into_builder(base.map(|file| file.location().to_owned()));
         for mut update in self.updates.iter().cloned() {
             match &mut update {
-                TableUpdate::SetLocation { location } => *location = area.admit(location)?,
+                TableUpdate::SetLocation { location } if location != start.location() => {
+                    *location = area.admit(location)?
+                }
                 TableUpdate::AssignUuid { uuid } if base.is_some() && *uuid != start.uuid() => {
                     return Err(
                         ProblemCode::Invalid.because("the UUID of an existing table cannot change")
@@ -71,7 +73,7 @@ impl TableChange {
 
     /// The `iceberg` crate writes no refs into format 1 metadata.
     fn refuse_lost_refs(&self, next: &NewMetadata) -> Result<(), Problem> {
-        let sets_other_ref = |update: &TableUpdate| matches!(update, TableUpdate::SetSnapshotRef { ref_name, .. } if ref_name != MAIN_BRANCH);
+        let sets_other_ref = |update: &TableUpdate| matches!(update, TableUpdate::SetSnapshotRef { ref_name, .. } | TableUpdate::RemoveSnapshotRef { ref_name } if ref_name != MAIN_BRANCH);
         if next.metadata.format_version() == FormatVersion::V1
             && self.updates.iter().any(sets_other_ref)
         {

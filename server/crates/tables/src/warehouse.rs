@@ -5,22 +5,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use morag_model::{Key, Problem, ProblemCode, RepoName};
+use morag_model::{Payload, Problem, ProblemCode, RepoName, TablePointer};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use uuid::Uuid;
 
-use crate::{MetadataFile, NewMetadata};
+use crate::area::{URI_SYNTAX, local_path};
+use crate::validate::blaming_the_input;
+use crate::{MetadataFile, NewMetadata, TableArea, foreign};
 
 pub struct Warehouse {
     /// An absolute path with no trailing slash.
     root: String,
+    also_allowed: Vec<String>,
     cache: Cache<String, Arc<MetadataFile>, BySize>,
 }
-
-/// The part of the warehouse that one repository's tables may use.
-#[derive(Clone)]
-pub struct TableArea(String);
 
 #[derive(Clone)]
 struct BySize;
@@ -33,29 +31,15 @@ impl Weighter<String, Arc<MetadataFile>> for BySize {
 }
 
 impl Warehouse {
-    /// Takes a `file:` URI or a path, and touches nothing yet.
-    pub fn new(uri: &str) -> Result<Self, Problem> {
+    /// Takes `file:` URIs or paths, and touches nothing yet. Tables may also lie under `also_allowed`.
+    pub fn new(uri: &str, also_allowed: &[String]) -> Result<Self, Problem> {
         const CACHE_BYTES: u64 = 64 << 20;
-        let invalid = |cause: &str| {
-            ProblemCode::Invalid.because(format!("cannot use {uri} as the warehouse: {cause}"))
-        };
-        let path = match local_path(uri) {
-            Some(path) => path,
-            None if uri.contains("://") => {
-                return Err(invalid("only a local path or a file:/// URI is supported"));
-            }
-            None => uri,
-        };
-        let root = normalized(Path::new(path)).map_err(|error| invalid(&error.to_string()))?;
-        let root = root.to_str().ok_or_else(|| invalid("its path is not UTF-8"))?;
-        if root.contains(URI_SYNTAX) {
-            return Err(invalid("engines misread a path that holds '#', '?' or '%'"));
-        }
-        if root == "/" {
-            return Err(invalid("it needs a folder of its own"));
-        }
+        let also_allowed = also_allowed
+            .iter()
+            .map(|uri| Ok(format!("file://{}", folder(uri)?)))
+            .collect::<Result<_, Problem>>()?;
         let cache = Cache::with_weighter(CACHE_BYTES as usize / 16_384, CACHE_BYTES, BySize);
-        Ok(Self { root: root.trim_end_matches('/').to_owned(), cache })
+        Ok(Self { root: folder(uri)?, also_allowed, cache })
     }
 
     pub fn uri(&self) -> String {
@@ -68,24 +52,39 @@ impl Warehouse {
     }
 
     pub fn area(&self, repo: &RepoName) -> TableArea {
-        TableArea(format!("{}/{repo}/", self.root))
+        TableArea::new(&self.uri(), &self.also_allowed, repo)
     }
 
-    /// `location` must be one that `write` returned, never one from a client.
-    pub async fn read(&self, location: &str) -> Result<Arc<MetadataFile>, Problem> {
-        if let Some(file) = self.cache.get(location) {
+    /// The caller must have checked that the file is the table's own.
+    pub async fn read(&self, pointer: &TablePointer) -> Result<Arc<MetadataFile>, Problem> {
+        let location = &pointer.metadata_location;
+        if let Some(file) = self.cache.get(location).filter(|file| file.suits(pointer)) {
             return Ok(file);
         }
         let unreadable = |cause: &dyn ToString| {
             ProblemCode::Internal
                 .because(format!("cannot read table metadata {location}: {}", cause.to_string()))
         };
-        let path = local_path(location).ok_or_else(|| unreadable(&"it is not a local file"))?;
-        let text = tokio::fs::read_to_string(path).await.map_err(|error| unreadable(&error))?;
-        let file =
-            Arc::new(MetadataFile::parse(location, text).map_err(|error| unreadable(&error))?);
+        let text = read_text(location).await.map_err(|error| unreadable(&error))?;
+        let file = blaming_the_input(|| {
+            MetadataFile::parse(pointer, text).map_err(|error| unreadable(&error))
+        });
+        let file = Arc::new(file?);
         self.cache.insert(location.to_owned(), file.clone());
         Ok(file)
+    }
+
+    /// What to store for the table or view whose metadata is at `location`.
+    pub async fn inspect(&self, location: &str) -> Result<Payload, Problem> {
+        let refuse = |cause: &dyn ToString| {
+            ProblemCode::Invalid
+                .because(format!("cannot register {location}: {}", cause.to_string()))
+        };
+        let text = read_text(location).await.map_err(|error| refuse(&error))?;
+        let pointer = serde_json::from_str(&text)
+            .ok()
+            .and_then(|metadata| foreign::pointer_to(location, &metadata));
+        pointer.ok_or_else(|| refuse(&"it is not Iceberg metadata"))
     }
 
     /// Returns once the new file would survive a power cut.
@@ -125,46 +124,31 @@ impl Warehouse {
     }
 }
 
-impl TableArea {
-    /// Readable, and unique through the UUID. Names cannot steer the path.
-    pub(crate) fn fresh_location(&self, key: &Key, uuid: Uuid) -> String {
-        let folder = |element: &String| -> String {
-            let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-            element.chars().take(64).map(safe).collect()
-        };
-        let folders: Vec<_> = key.elements().iter().map(folder).collect();
-        format!("file://{}{}_{uuid}", self.0, folders.join("/"))
-    }
-
-    /// Accepts a location that a client chose, if it lies in this area.
-    pub(crate) fn admit(&self, location: &str) -> Result<String, Problem> {
-        let is_plain = |folder: &str| {
-            !matches!(folder, "" | "." | "..")
-                && folder.len() <= 255
-                && !folder.contains(URI_SYNTAX)
-                && !folder.contains(char::is_control)
-        };
-        let inside =
-            local_path(location.trim_end_matches('/')).and_then(|path| path.strip_prefix(&self.0));
-        match inside {
-            Some(rest) if rest.len() <= 2048 && rest.split('/').all(is_plain) => {
-                Ok(format!("file://{}{rest}", self.0))
-            }
-            _ => Err(ProblemCode::Invalid.because(format!(
-                "the table location {location:?} is not a plain path under file://{}",
-                self.0
-            ))),
+fn folder(uri: &str) -> Result<String, Problem> {
+    let invalid =
+        |cause: &str| ProblemCode::Invalid.because(format!("cannot keep tables in {uri}: {cause}"));
+    let path = match local_path(uri) {
+        Some(path) => path,
+        None if uri.contains("://") => {
+            return Err(invalid("only a local path or a file:/// URI is supported"));
         }
+        None => uri,
+    };
+    let root = normalized(Path::new(path)).map_err(|error| invalid(&error.to_string()))?;
+    match root.to_str() {
+        None => Err(invalid("its path is not UTF-8")),
+        Some("/") => Err(invalid("they need a folder of their own")),
+        Some(root) if root.contains(URI_SYNTAX) => {
+            Err(invalid("engines misread a path that holds '#', '?' or '%'"))
+        }
+        Some(root) => Ok(root.to_owned()),
     }
 }
 
-/// Some engines decode these in a location and some do not.
-const URI_SYNTAX: [char; 3] = ['#', '?', '%'];
-
-/// The absolute path in `file:///path`, `file:/path` or `/path`.
-fn local_path(uri: &str) -> Option<&str> {
-    let path = uri.strip_prefix("file://").or_else(|| uri.strip_prefix("file:")).unwrap_or(uri);
-    path.starts_with('/').then_some(path)
+async fn read_text(location: &str) -> io::Result<String> {
+    let path =
+        local_path(location).ok_or_else(|| io::Error::other("it is not a local file"))?.to_owned();
+    tokio::task::spawn_blocking(move || foreign::read_text(&path)).await?
 }
 
 /// Absolute and free of `..`, since every table's location starts with it.

@@ -5,7 +5,8 @@
 //! none: `~` stands for `/`, and `~~` for `@`. No ref name holds `//`.
 
 use morag_model::{Problem, ProblemCode, RepoName, Revision};
-use percent_encoding::percent_decode_str;
+
+use crate::http::decoded_segments;
 
 #[derive(Debug, PartialEq)]
 pub struct Address {
@@ -29,14 +30,7 @@ fn parse_prefix(prefix: &str) -> Result<Revision, Problem> {
 
 impl Address {
     pub fn parse(path: &str) -> Result<Self, Problem> {
-        // Splitting first keeps an escaped slash inside its name.
-        let segments = path.split('/').filter(|segment| !segment.is_empty()).map(|segment| {
-            let decoded = percent_decode_str(segment).decode_utf8();
-            decoded
-                .map(String::from)
-                .map_err(|_| ProblemCode::Invalid.because("the path is not UTF-8"))
-        });
-        let segments = segments.collect::<Result<Vec<_>, _>>()?;
+        let segments = decoded_segments(path)?;
         let (repo, rest) = match segments.as_slice() {
             [repos, repo, _iceberg, rest @ ..] if repos == "repos" => (repo.parse()?, rest),
             all => (RepoName::default(), all.get(1..).unwrap_or_default()),

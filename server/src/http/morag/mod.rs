@@ -15,6 +15,7 @@ macro_rules! query_params {
 
 mod extract;
 pub mod history;
+mod imports;
 pub mod refs;
 mod repos;
 mod session;
@@ -80,8 +81,12 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(history::list_entries))
         .routes(routes!(history::get_table))
         .routes(routes!(writes::merge))
+        .routes(routes!(writes::cherry_pick))
         .routes(routes!(writes::revert))
         .routes(routes!(writes::rollback))
+        .routes(routes!(imports::import_commits))
+        .routes(routes!(imports::import_refs))
+        .routes(routes!(imports::register))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
         .split_for_parts();

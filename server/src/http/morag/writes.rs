@@ -1,5 +1,5 @@
 use axum::Json;
-use morag_model::{Merge, Revert, Rollback, WriteReport};
+use morag_model::{CherryPick, Merge, Revert, Rollback, WriteReport};
 
 use super::Reply;
 use super::extract::{Body, Repo, RepoPath};
@@ -9,6 +9,13 @@ use super::extract::{Body, Repo, RepoPath};
     responses((status = OK, body = WriteReport)))]
 pub async fn merge(Repo(repo): Repo, Body(request): Body<Merge>) -> Reply<WriteReport> {
     Ok(Json(repo.merge(request).await?))
+}
+
+/// Copy what one commit changed to a branch, as a new commit.
+#[utoipa::path(post, path = "/repos/{repo}/cherry-pick", params(RepoPath), request_body = CherryPick,
+    responses((status = OK, body = WriteReport)))]
+pub async fn cherry_pick(Repo(repo): Repo, Body(request): Body<CherryPick>) -> Reply<WriteReport> {
+    Ok(Json(repo.cherry_pick(request).await?))
 }
 
 /// Undo one commit of a branch's history, as a new commit.

@@ -11,6 +11,7 @@ use leptos::nonce::use_nonce;
 use leptos::prelude::{provide_context, use_context};
 use leptos_axum::ResponseOptions;
 use morag_app::{Answer, Host, PendingAnswer};
+use morag_model::RefName;
 use tower::ServiceExt;
 
 use super::assets;
@@ -20,9 +21,10 @@ struct Visit {
     api: Router,
     cookies: Vec<HeaderValue>,
     page: ResponseOptions,
+    default_branch: RefName,
 }
 
-pub async fn render(api: Router, request: Request) -> Response {
+pub async fn render(api: Router, default_branch: RefName, request: Request) -> Response {
     let cookies: Vec<_> = request.headers().get_all(header::COOKIE).iter().cloned().collect();
     let provide = move || {
         let page = use_context::<ResponseOptions>().unwrap_or_default();
@@ -31,6 +33,7 @@ pub async fn render(api: Router, request: Request) -> Response {
             api: api.clone(),
             cookies: cookies.clone(),
             page,
+            default_branch: default_branch.clone(),
         }));
     };
     leptos_axum::render_app_async_with_context(provide, || morag_app::shell(assets::PATH))(request)
@@ -40,6 +43,10 @@ pub async fn render(api: Router, request: Request) -> Response {
 impl Host for Visit {
     fn get(&self, path: String) -> PendingAnswer {
         Box::pin(self.clone().call(path))
+    }
+
+    fn default_branch(&self) -> RefName {
+        self.default_branch.clone()
     }
 
     fn set_status(&self, status: u16) {

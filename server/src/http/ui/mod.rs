@@ -9,7 +9,7 @@ use axum::http::{Method, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use morag_catalog::{Catalog, Credential};
-use morag_model::ProblemCode;
+use morag_model::{ProblemCode, RefName, RepoName};
 use serde::Deserialize;
 
 use super::credentials;
@@ -54,7 +54,12 @@ async fn page(State(ui): State<Ui>, request: Request) -> Response {
             Redirect::to(&morag_app::sign_in_then(wanted)).into_response()
         }
         // The page itself explains any other failure.
-        _ => host::render(ui.api, request).await,
+        caller => {
+            let repo = async { ui.catalog.open(caller?, &RepoName::default()).await }.await;
+            let default_branch =
+                repo.map_or_else(|_| RefName::main(), |repo| repo.info().default_branch.clone());
+            host::render(ui.api, default_branch, request).await
+        }
     }
 }
 
@@ -63,7 +68,9 @@ async fn sign_in(State(ui): State<Ui>, request: Request) -> Response {
     let link = Query::<SignInLink>::try_from_uri(request.uri())
         .ok()
         .filter(|_| request.method() == Method::GET);
-    let Some(Query(link)) = link else { return host::render(ui.api, request).await };
+    let Some(Query(link)) = link else {
+        return host::render(ui.api, RefName::main(), request).await;
+    };
     match ui.catalog.sign_in(&link.code).await {
         Ok(session) => {
             (credentials::set_session(request.headers(), Some(&session)), Redirect::to("/"))

@@ -1,10 +1,12 @@
 //! Authorization. Only this module can make a permit, and every change to a ref takes one.
 
+mod gate;
 mod scope;
 
 use morag_model::{Change, Grant, Key, Pattern, Problem, ProblemCode, RefKind, RefName, Role};
 use morag_store::Repo;
 
+pub(crate) use gate::Gate;
 pub(crate) use scope::Scope;
 
 use crate::{Caller, Result};
@@ -78,6 +80,15 @@ impl Policy {
             RefKind::Branch => Role::Writer,
             RefKind::Tag => Role::Maintainer,
         };
+        self.permit(role, name)
+    }
+
+    /// A reset takes commits out of the ref's history, which no other write does.
+    pub fn permit_reset(&self, name: &RefName) -> Result<WritePermit> {
+        self.permit(Role::Maintainer, name)
+    }
+
+    fn permit(&self, role: Role, name: &RefName) -> Result<WritePermit> {
         Ok(WritePermit {
             name: name.clone(),
             holder: self.holder.clone(),

@@ -5,8 +5,10 @@ use sqlx::{PgConnection, SqlSafeStr, SqliteConnection};
 
 use crate::{Result, StoreError};
 
-const SQLITE: &[&str] = &[include_str!("../../migrations/sqlite/0001_history_and_tokens.sql")];
-const POSTGRES: &[&str] = &[include_str!("../../migrations/postgres/0001_history_and_tokens.sql")];
+const SQLITE: &[&str] = &[include_str!("../../migrations/sqlite/0001_initial.sql")];
+const POSTGRES: &[&str] = &[include_str!("../../migrations/postgres/0001_initial.sql")];
+
+pub const SCHEMA_VERSION: usize = SQLITE.len();
 
 pub(super) async fn sqlite(connection: &mut SqliteConnection) -> Result<()> {
     run(SQLITE, connection).await

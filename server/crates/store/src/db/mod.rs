@@ -8,6 +8,7 @@ mod statement;
 use sqlx::{PgPool, Postgres, Sqlite, SqlitePool};
 
 pub use connect::DatabaseLocation;
+pub use migrate::SCHEMA_VERSION;
 pub(crate) use statement::{Param, Row, Statement, sql};
 
 use crate::{Result, StoreError};
@@ -43,6 +44,16 @@ impl Database {
             // Taking the write lock first means that what the transaction reads stays true.
             Pool::Sqlite(pool) => Transaction::Sqlite(pool.begin_with("BEGIN IMMEDIATE").await?),
             Pool::Postgres(pool) => Transaction::Postgres(pool.begin().await?),
+        })
+    }
+
+    /// A transaction that only reads, and sees one moment throughout.
+    pub async fn begin_snapshot(&self) -> Result<Transaction> {
+        Ok(match &self.readers {
+            Pool::Sqlite(pool) => Transaction::Sqlite(pool.begin().await?),
+            Pool::Postgres(pool) => Transaction::Postgres(
+                pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
+            ),
         })
     }
 
@@ -92,10 +103,19 @@ impl Transaction {
         rows: Vec<[Param; N]>,
         tail: &'static str,
     ) -> Result<()> {
+        self.insert_with(|| sql(head), rows, tail).await
+    }
+
+    pub async fn insert_with<R: IntoIterator<Item: Into<Param>>>(
+        &mut self,
+        head: impl Fn() -> Statement,
+        rows: Vec<R>,
+        tail: &'static str,
+    ) -> Result<()> {
         const ROWS_PER_STATEMENT: usize = 200;
         let mut rows = rows.into_iter().peekable();
         while rows.peek().is_some() {
-            let mut statement = sql(head);
+            let mut statement = head();
             for (index, row) in rows.by_ref().take(ROWS_PER_STATEMENT).enumerate() {
                 statement = statement.push(if index == 0 { " VALUES " } else { ", " }).list(row);
             }

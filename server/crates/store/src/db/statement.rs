@@ -20,6 +20,7 @@ pub(crate) enum Param {
     Integer(Option<i64>),
     Text(String),
     Bytes(Option<Vec<u8>>),
+    Boolean(bool),
 }
 
 pub(crate) enum Row {
@@ -39,6 +40,7 @@ macro_rules! run {
                 Param::Integer(value) => query.bind(value),
                 Param::Text(value) => query.bind(value),
                 Param::Bytes(value) => query.bind(value),
+                Param::Boolean(value) => query.bind(value),
             };
         }
         Ok(query.fetch_all($executor).await?.into_iter().map($wrap).collect())

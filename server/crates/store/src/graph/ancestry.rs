@@ -6,6 +6,11 @@ use crate::commit::skip_depth;
 use crate::{History, Result};
 
 impl History {
+    /// The number of commits along first parents.
+    pub async fn depth(&self, of: CommitId) -> Result<u64> {
+        Ok(self.commit_node(of).await?.lineage.depth)
+    }
+
     /// The commit `count` steps back: the empty hash just before the first
     /// commit, and `None` beyond that.
     pub async fn back(&self, from: CommitId, count: u64) -> Result<Option<CommitId>> {

@@ -1,6 +1,8 @@
 //! The three-way merge of one key.
 
-use morag_model::{ConflictKind, Content, Payload, Properties};
+use morag_model::{
+    ConflictKind, Content, Key, KeyRule, MergeMode, MergeRules, Payload, Properties,
+};
 
 /// A key's value at the merge base.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,36 @@ pub(super) fn merge_value(
         Err(ConflictKind::RemovedAndChanged)
     } else {
         Err(ConflictKind::BothChanged)
+    }
+}
+
+/// Lets the caller's rules overrule what the three-way merge made of a key.
+pub(super) fn apply_rules(
+    rules: &MergeRules,
+    key: &Key,
+    merged: Result<Option<Content>, ConflictKind>,
+    target: &Option<Content>,
+    source: Option<Content>,
+) -> Result<Option<Content>, ConflictKind> {
+    if let Some(KeyRule { expected_target: Some(expected), resolved, .. }) = rules.keys.get(key) {
+        // A client cannot see `restored_from`, so it is left out of the comparison.
+        let mut current = target.clone().ok_or(ConflictKind::KeyMissing)?;
+        if let Payload::Table(pointer) = &mut current.payload {
+            pointer.restored_from = None;
+        }
+        return if current == *expected {
+            Ok(resolved.clone().or(source))
+        } else {
+            Err(ConflictKind::ValueDiffers)
+        };
+    }
+    let are_namespaces =
+        [target, &source].iter().all(|side| side.as_ref().is_some_and(Content::is_namespace));
+    match (merged, rules.mode(key)) {
+        (Err(ConflictKind::BothAdded), _) if rules.like_nessie && are_namespaces => Ok(source),
+        (Err(_), MergeMode::Force) => Ok(source),
+        (Err(_), MergeMode::Drop) => Ok(target.clone()),
+        (merged, _) => merged,
     }
 }
 

@@ -6,7 +6,9 @@ mod merge_value;
 mod structure;
 mod three_way;
 
-use morag_model::{Change, CommitId, Conflict, ConflictKind, Content, Origin, RefAction};
+use morag_model::{
+    Change, CommitId, Conflict, ConflictKind, Content, MergeMode, MergeRules, Origin, RefAction,
+};
 
 use crate::contents::Roots;
 use crate::{Divergence, History, Result, StoreError};
@@ -51,23 +53,24 @@ pub(crate) struct PlannedMerge {
 impl Plan {
     /// A merge that changes no key is still recorded if it brings in commits:
     /// it moves the merge base, which spares the next merge false conflicts.
-    pub(crate) fn needs_commit(&self) -> bool {
+    pub(crate) fn needs_commit(&self, rules: &MergeRules) -> bool {
         match &self.merge {
-            Some(merge) => merge.divergence.distance.ahead > 0,
-            None => self.action == RefAction::Commit || !self.changes.is_empty(),
+            Some(merge) if !rules.like_nessie => merge.divergence.distance.ahead > 0,
+            _ => self.action == RefAction::Commit || !self.changes.is_empty(),
         }
     }
 }
 
 impl History {
     pub async fn plan(&mut self, head: CommitId, edit: &Edit) -> Result<Plan> {
-        self.plan_replacing(head, edit, &[]).await
+        self.plan_with(head, edit, &MergeRules::default(), &[]).await
     }
 
-    pub(crate) async fn plan_replacing(
+    pub async fn plan_with(
         &mut self,
         head: CommitId,
         edit: &Edit,
+        rules: &MergeRules,
         replacements: &[Replacement],
     ) -> Result<Plan> {
         let mut merge = None;
@@ -76,14 +79,15 @@ impl History {
                 (RefAction::Commit, None, self.check_expectations(head, changes).await?)
             }
             Edit::Merge(source) => {
-                let divergence = self.divergence(&[source], &[head]).await?;
-                let outcome = self.three_way(&divergence.bases, head, source).await?;
-                merge = Some(PlannedMerge { source, divergence });
+                let bases = &merge.insert(self.planned_merge(source, head).await?).divergence.bases;
+                let mut outcome = self.three_way(bases, head, source, rules).await?;
+                outcome.0.retain(|change| rules.mode(&change.key) != MergeMode::Drop);
+                outcome.1.retain(|conflict| rules.mode(&conflict.key) != MergeMode::Drop);
                 (RefAction::Merge, None, outcome)
             }
             Edit::CherryPick(commit) => {
                 let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[parent], head, commit).await?;
+                let outcome = self.three_way(&[parent], head, commit, rules).await?;
                 (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
             }
             Edit::Revert(commit) => {
@@ -91,7 +95,7 @@ impl History {
                     return Err(StoreError::NotInHistory(commit));
                 }
                 let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[commit], head, parent).await?;
+                let outcome = self.three_way(&[commit], head, parent, rules).await?;
                 (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
             }
             Edit::Rollback(commit) => {
@@ -120,6 +124,14 @@ impl History {
             self.build_trees(&mut plan).await?;
         }
         Ok(plan)
+    }
+
+    pub(crate) async fn planned_merge(
+        &self,
+        source: CommitId,
+        head: CommitId,
+    ) -> Result<PlannedMerge> {
+        Ok(PlannedMerge { source, divergence: self.divergence(&[source], &[head]).await? })
     }
 
     async fn build_trees(&mut self, plan: &mut Plan) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use futures::future::BoxFuture;
-use morag_model::{Change, CommitId, Conflict, ConflictKind, Content, Key};
+use morag_model::{Change, CommitId, Conflict, ConflictKind, Content, Key, MergeRules};
 
-use super::merge_value::{Base, merge_value};
+use super::merge_value::{Base, apply_rules, merge_value};
 use crate::{History, Result};
 
 /// How many criss-crosses deep to look before calling a key's base disputed.
@@ -18,6 +18,7 @@ impl History {
         bases: &[CommitId],
         target: CommitId,
         source: CommitId,
+        rules: &MergeRules,
     ) -> Result<(Vec<Change>, Vec<Conflict>)> {
         let mut keys = BTreeSet::new();
         for &base in if bases.is_empty() { &[CommitId::EMPTY] } else { bases } {
@@ -46,7 +47,7 @@ impl History {
                 }
             }
 
-            match merged {
+            match apply_rules(rules, &key, merged, &ours, theirs) {
                 Ok(after) if after == ours => {}
                 Ok(after) => changes.push(Change { key, before: ours, after }),
                 Err(kind) => conflicts.push(Conflict { key, kind }),

@@ -52,7 +52,14 @@ pub fn change(at: &str, before: Option<Content>, after: Option<Content>) -> Chan
 
 pub fn write(edit: Edit) -> Write {
     let meta = CommitMeta { committer: "test".into(), ..Default::default() };
-    Write { edit, meta, expected_head: None, replacements: Vec::new(), guard: Arc::new(|_| true) }
+    Write {
+        edit,
+        meta,
+        expected_head: None,
+        rules: Arc::default(),
+        replacements: Vec::new(),
+        guard: Arc::new(|_| true),
+    }
 }
 
 #[track_caller]

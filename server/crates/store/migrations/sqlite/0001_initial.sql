@@ -79,3 +79,26 @@ CREATE TABLE sign_in_links (
     secret_hash BLOB NOT NULL UNIQUE,
     expires_at INTEGER NOT NULL
 ) STRICT;
+
+-- The hashes that imported commits had in the catalog that they came from.
+CREATE TABLE commit_aliases (
+    repository_id INTEGER NOT NULL REFERENCES repositories,
+    alias BLOB NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (repository_id, alias)
+) STRICT;
+
+-- The folders in which Morag may read and write for a table.
+CREATE TABLE locations (
+    location TEXT NOT NULL,
+    repository_id INTEGER NOT NULL REFERENCES repositories,
+    content_id TEXT NOT NULL,
+    PRIMARY KEY (location, repository_id, content_id)
+) STRICT;
+
+CREATE TABLE settings (
+    repository_id INTEGER NOT NULL REFERENCES repositories,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (repository_id, name)
+) STRICT;

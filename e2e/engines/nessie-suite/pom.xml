@@ -1,0 +1,79 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Runs Nessie's own REST test suite against Morag, and fetches the jars of the other JVM tests. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>morag</groupId>
+  <artifactId>nessie-suite</artifactId>
+  <version>0</version>
+
+  <properties>
+    <suite.version>0.76.3</suite.version>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.projectnessie.nessie</groupId>
+      <artifactId>nessie-jaxrs-tests</artifactId>
+      <version>${suite.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-engine</artifactId>
+      <version>5.10.1</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <directory>${env.MORAG_ENGINES}/nessie-suite</directory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.13.0</version>
+        <configuration>
+          <compilerArgs>
+            <arg>-Xlint:all,-classfile,-processing</arg>
+            <arg>-Werror</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.2.5</version>
+        <configuration>
+          <!-- Nessie's own engine runs each test once for each API version. -->
+          <excludeJUnit5Engines>junit-jupiter</excludeJUnit5Engines>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <outputDirectory>${env.MORAG_ENGINES}/jars</outputDirectory>
+          <stripVersion>true</stripVersion>
+          <artifactItems>
+            <artifactItem>
+              <groupId>org.apache.iceberg</groupId>
+              <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+              <version>1.7.1</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.projectnessie.nessie-integrations</groupId>
+              <artifactId>nessie-spark-extensions-3.5_2.12</artifactId>
+              <version>0.99.0</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.projectnessie.nessie</groupId>
+              <artifactId>nessie-quarkus</artifactId>
+              <version>0.99.0</version>
+              <classifier>runner</classifier>
+            </artifactItem>
+          </artifactItems>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

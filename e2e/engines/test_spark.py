@@ -1,0 +1,106 @@
+"""Spark, with Iceberg's NessieCatalog and Nessie's SQL extensions."""
+
+import pyarrow as pa
+import pytest
+from pyspark.sql import SparkSession
+
+from harness.jvm import engines, java_home
+
+EXTENSIONS = [
+    "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    "org.projectnessie.spark.extensions.NessieSparkSessionExtensions",
+]
+
+
+@pytest.fixture
+def spark(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("JAVA_HOME", str(java_home()))
+    monkeypatch.setenv("SPARK_HOME", str(engines() / "python/pyspark"))
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+    catalog = {
+        "": "org.apache.iceberg.spark.SparkCatalog",
+        ".catalog-impl": "org.apache.iceberg.nessie.NessieCatalog",
+        ".uri": f"{server.url}/api/v2",
+        ".ref": "main",
+        ".warehouse": f"file://{server.folder}/morag-data/warehouse",
+        ".authentication.type": "BEARER",
+        ".authentication.token": server.token("spark", "maintainer:*"),
+        ".cache-enabled": "false",
+    }
+    settings = {
+        **{f"spark.sql.catalog.lake{name}": value for name, value in catalog.items()},
+        "spark.driver.extraClassPath": ":".join(map(str, engines().glob("jars/*spark*.jar"))),
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.defaultCatalog": "lake",
+        "spark.sql.extensions": ",".join(EXTENSIONS),
+        "spark.sql.shuffle.partitions": "1",
+        "spark.ui.enabled": "false",
+    }
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+def test_a_team_works_on_branches_in_sql(server, spark):
+    def sql(statement):
+        return [tuple(row) for row in spark.sql(statement).collect()]
+
+    def salaries(ref):
+        return sql(f"SELECT * FROM nba.`salaries@{ref}` ORDER BY player")
+
+    first = [("ann", 100), ("bob", 200)]
+    sql("CREATE BRANCH dev IN lake")
+    assert sorted(row[1] for row in sql("LIST REFERENCES IN lake")) == ["dev", "main"]
+    sql("USE REFERENCE dev IN lake")
+    sql("CREATE NAMESPACE nba")
+    sql("CREATE TABLE nba.salaries (player string, salary int) USING iceberg")
+    sql("CREATE TABLE nba.stats (player string, points int) USING iceberg")
+    sql("INSERT INTO nba.salaries VALUES ('ann', 100), ('bob', 200)")
+    sql("INSERT INTO nba.stats VALUES ('ann', 31)")
+    sql("USE REFERENCE main IN lake")
+    assert salaries("dev") == first
+    assert sql("SHOW NAMESPACES") == []
+
+    sql("MERGE BRANCH dev INTO main IN lake")
+    assert (salaries("main"), sql("SELECT * FROM nba.stats")) == (first, [("ann", 31)])
+    sql("DROP BRANCH dev IN lake")
+    assert [row[1] for row in sql("LIST REFERENCES IN lake")] == ["main"]
+    before_etl = server.head("main")
+
+    sql("CREATE BRANCH etl IN lake FROM main")
+    sql("USE REFERENCE etl IN lake")
+    sql("ALTER TABLE nba.salaries ADD COLUMN team string")
+    sql(
+        "MERGE INTO nba.salaries t USING (SELECT * FROM VALUES ('bob', 250, 'x'), ('cy', 300, 'y')"
+        " AS v(player, salary, team)) s ON t.player = s.player"
+        " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+    )
+    second = [("ann", 100, None), ("bob", 250, "x"), ("cy", 300, "y")]
+    assert (salaries("etl"), salaries("main")) == (second, first)
+    sql("MERGE BRANCH etl INTO main IN lake")
+    assert salaries("main") == second
+
+    sql("CREATE TAG published IN lake FROM main")
+    log = spark.sql("SHOW LOG main IN lake").collect()
+    assert [row.message for row in log] == ["Merge etl into main", "Merge dev into main"]
+    assert {row.committer for row in log} == {"token:spark"}
+    sql(f"ASSIGN BRANCH main TO main AT {before_etl} IN lake")
+    assert (salaries("main"), salaries("published")) == (first, second)
+
+    # PyIceberg, over Iceberg REST, writes to Spark's table, and Spark carries on with it.
+    over_rest = server.iceberg().load_table("nba.salaries")
+    over_rest.append(
+        pa.Table.from_pylist([{"player": "di", "salary": 400}], over_rest.schema().as_arrow())
+    )
+    sql("USE REFERENCE main IN lake")
+    sql("INSERT INTO nba.salaries VALUES ('ed', 500)")
+    everyone = [*first, ("di", 400), ("ed", 500)]
+    assert salaries("main") == everyone
+    rows = over_rest.refresh().scan().to_arrow().sort_by("player").to_pylist()
+    assert [tuple(row.values()) for row in rows] == everyone
+
+    sql("CREATE VIEW nba.rich AS SELECT player FROM nba.salaries WHERE salary > 450")
+    sql("ALTER TABLE nba.stats RENAME TO nba.scores")
+    assert sql("SELECT * FROM nba.rich") == [("ed",)]
+    assert sorted(row[1] for row in sql("SHOW TABLES IN nba")) == ["salaries", "scores"]

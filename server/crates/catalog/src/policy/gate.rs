@@ -1,0 +1,43 @@
+//! Decides on each key that a write changes, and on which of them a refusal may name.
+
+use morag_model::{Change, Conflict};
+
+use super::{Scope, WritePermit};
+use crate::Result;
+
+pub(crate) struct Gate {
+    permit: WritePermit,
+    /// Without this, a merge could copy a hidden table to a branch where it shows.
+    source_scope: Scope,
+}
+
+impl Gate {
+    pub fn new(permit: WritePermit, source_scope: Scope) -> Self {
+        Self { permit, source_scope }
+    }
+
+    pub fn permit(&self) -> &WritePermit {
+        &self.permit
+    }
+
+    pub fn allows(&self, change: &Change) -> bool {
+        self.permit.allows(change) && self.source_scope.shows_change(change)
+    }
+
+    pub fn admit(&self, changes: &[Change]) -> Result<()> {
+        let Some(refused) = changes.iter().find(|change| !self.allows(change)) else {
+            return Ok(());
+        };
+        let is_visible = self.scopes().all(|scope| scope.shows_change(refused));
+        Err(self.permit.refuse(is_visible.then_some(&refused.key)))
+    }
+
+    pub fn reveal(&self, conflicts: Vec<Conflict>) -> Result<Vec<Conflict>> {
+        let is_visible = |conflict| self.scopes().all(|scope| scope.shows_conflict(conflict));
+        if conflicts.iter().all(is_visible) { Ok(conflicts) } else { Err(self.permit.refuse(None)) }
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        [self.permit.readable(), &self.source_scope].into_iter()
+    }
+}

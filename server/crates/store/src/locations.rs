@@ -1,0 +1,87 @@
+//! Which table each storage folder belongs to, across all repositories.
+
+use morag_model::ContentId;
+use quick_cache::sync::Cache;
+
+use crate::db::{Statement, sql};
+use crate::{Repo, RepoId, Result};
+
+/// Bindings that exist. One is removed only with a table that never came to be.
+pub(crate) type LocationCache = Cache<(RepoId, ContentId, String), ()>;
+
+pub(crate) fn new_cache() -> LocationCache {
+    Cache::new(20_000)
+}
+
+impl Repo {
+    pub async fn is_bound(&self, location: &str, table: &ContentId) -> Result<bool> {
+        let (cache, binding) =
+            (&self.store().0.locations, (self.id(), table.clone(), location.to_owned()));
+        if cache.get(&binding).is_some() {
+            return Ok(true);
+        }
+        let select = sql(
+            "SELECT location FROM locations WHERE location = $1 AND repository_id = $2 AND content_id = $3",
+        );
+        let is_bound =
+            !self.store().db().fetch(self.with_binding(select, location, table)).await?.is_empty();
+        if is_bound {
+            cache.insert(binding, ());
+        }
+        Ok(is_bound)
+    }
+
+    /// Binds each location that no other table's equals, holds or lies in, or
+    /// with `share` each one. Says of each whether it is now bound.
+    pub async fn bind_locations(
+        &self,
+        wanted: &[(String, ContentId)],
+        share: bool,
+    ) -> Result<Vec<bool>> {
+        let mut transaction = self.store().db().begin().await?;
+        // Two overlapping locations have no row in common, so binders take turns on this one.
+        transaction.lock(sql("SELECT id FROM repositories ORDER BY id LIMIT 1")).await?;
+        let mut bound = Vec::new();
+        for (location, table) in wanted {
+            let is_allowed =
+                share || transaction.run(self.select_overlap(location, table)).await?.is_empty();
+            if is_allowed {
+                let insert = sql(
+                    "INSERT INTO locations (location, repository_id, content_id) VALUES ($1, $2, $3) \
+                    ON CONFLICT DO NOTHING",
+                );
+                transaction.run(self.with_binding(insert, location, table)).await?;
+            }
+            bound.push(is_allowed);
+        }
+        transaction.commit().await?;
+        Ok(bound)
+    }
+
+    /// For a table whose creation has failed.
+    pub async fn unbind_location(&self, location: &str, table: &ContentId) -> Result<()> {
+        let delete = sql(
+            "DELETE FROM locations WHERE location = $1 AND repository_id = $2 AND content_id = $3",
+        );
+        self.store().db().write(self.with_binding(delete, location, table)).await.map(drop)
+    }
+
+    fn with_binding(&self, statement: Statement, location: &str, table: &ContentId) -> Statement {
+        statement.bind(location).bind(self.id()).bind(table.as_str())
+    }
+
+    fn select_overlap(&self, location: &str, table: &ContentId) -> Statement {
+        let select = sql(
+            "SELECT location FROM locations WHERE NOT (repository_id = $2 AND content_id = $3) \
+            AND (location = $1 OR (location >= $4 AND location < $5) OR location IN ",
+        );
+        let outer = location.match_indices('/').map(|(end, _)| &location[..end]);
+        // '0' is the character after '/'.
+        let inner = (format!("{location}/"), format!("{location}0"));
+        let select = self
+            .with_binding(select, location, table)
+            .bind(inner.0.as_str())
+            .bind(inner.1.as_str());
+        select.list(outer.chain([location])).push(") LIMIT 1")
+    }
+}
