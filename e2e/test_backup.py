@@ -31,6 +31,7 @@ def test_an_installation_moves_to_postgres_and_back(server, new_server, tmp_path
         backup = str(tmp_path / f"{row}.zip")
         morag(old, "backup", backup)
         morag(new, "restore", backup)
+        assert not list(new.folder.rglob("*-wal"))
         new.start()
 
         assert everything(new) == everything(old)

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from pyiceberg.exceptions import ForbiddenError
+from pyiceberg.exceptions import BadRequestError, ForbiddenError
 from pyiceberg.table import StaticTable
+from pyiceberg.types import StringType
 
 from harness import tables
 from harness.nessie import Nessie, namespace, put, table
@@ -72,10 +73,13 @@ def test_a_pointer_opens_only_the_tables_own_location(new_server, tmp_path):
     writer, catalog = Nessie(server.url, token), server.iceberg("main", token)
     aimed_at_home = copy_metadata(secret, tmp_path / "allowed/aimed", location=str(home))
 
+    for stray in (home.parent / "x.json", home / "data/x.json"):
+        stray.write_text("{}")
+
     for name, content, cause in [
         ("same", {**secret, "id": None}, "overlaps another table's"),
         ("above", table(f"{home.parent}/x.json"), "overlaps another table's"),
-        ("inside", table(f"{home}/data/metadata/x.json"), "overlaps another table's"),
+        ("inside", table(f"{home}/data/x.json"), "overlaps another table's"),
         (
             "outside",
             copy_metadata(secret, tmp_path / "outside"),
@@ -90,12 +94,47 @@ def test_a_pointer_opens_only_the_tables_own_location(new_server, tmp_path):
     with pytest.raises(ForbiddenError, match="overlaps"):
         catalog.create_table("sales.created", tables.IDS, location=str(home))
 
+    # Nor does an administrator's rename, or commit.
+    admin.rename("main", "sales.same", "sales.renamed")
     writer.commit("main", put("sales.aimed", aimed_at_home))
     with pytest.raises(ForbiddenError, match="overlaps"):
-        catalog.load_table("sales.aimed").transaction().set_properties(k="v").commit_transaction()
+        catalog.load_table("sales.renamed")
+    for client in (catalog, server.iceberg()):
+        with pytest.raises(ForbiddenError, match="overlaps"):
+            client.load_table("sales.aimed").transaction().set_properties(
+                k="v"
+            ).commit_transaction()
 
     admin.commit("main", put("sales.shared", {**secret, "id": None}))
     assert tables.read(catalog, "sales.shared") == [1]
+
+
+def test_a_bad_pointer_is_named_and_fences_nothing_off(server):
+    token = server.token("writer", "writer:*")
+    nessie, catalog = Nessie(server.url, token), server.iceberg("main", token)
+    tables.create(catalog, "a.t", 1)
+    nowhere = table(f"{server.folder}/morag-data/warehouse/fin/v1.metadata.json")
+    wrong_snapshot = {**nessie.content("main", "a.t"), "snapshotId": 7}
+    nessie.commit("main", put("a.nowhere", nowhere), put("a.t", wrong_snapshot))
+
+    for name, cause in [("a.nowhere", "there is no file"), ("a.t", "cannot read table metadata")]:
+        with pytest.raises(BadRequestError, match=f"{name}: {cause}"):
+            catalog.load_table(name)
+    tables.create(catalog, "fin.ledger")
+
+
+def test_a_forced_merge_never_lowers_a_tables_counters(server):
+    nessie, main = Nessie(server.url, ADMIN_TOKEN), server.iceberg()
+    tables.create(main, "a.t", 1)
+    nessie.fork("dev")
+    nessie.rename("dev", "a.t", "a.renamed")
+    with main.load_table("a.t").update_schema() as update:
+        update.add_column("undone", StringType())
+
+    assert nessie.merge("dev", defaultKeyMergeMode="FORCE").ok
+
+    merged = main.load_table("a.renamed")
+    assert (merged.schema().column_names, merged.metadata.last_column_id) == (["id"], 2)
 
 
 def test_views_and_unreadable_tables_do_not_break_the_ui(server, admin):

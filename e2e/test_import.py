@@ -115,7 +115,10 @@ def test_an_export_keeps_its_refs_authors_times_and_hashes(
     body = {"fromRefName": "etl/x", "fromHash": digest("later").hex()}
     nessie.ask("POST", f"trees/trunk@{digest('merge').hex()}/history/merge", body)
     assert nessie.locations("trunk") == {"n.b": "b2"}
-    assert "trunk has commits of its own" in server.cli("import", "nessie", archive).stderr
+    assert (
+        "trunk has history that the import would hide"
+        in server.cli("import", "nessie", archive).stderr
+    )
 
 
 def test_a_folder_imports_like_its_zip_and_a_second_run_changes_nothing(server, tmp_path):
@@ -127,6 +130,33 @@ def test_a_folder_imports_like_its_zip_and_a_second_run_changes_nothing(server, 
     server.ask("import", "nessie", zipped(tmp_path / "export.zip", export()))
 
     assert server.ask("branch", "list") == before
+
+
+def test_an_import_never_replaces_other_history(server, new_server):
+    first, second = (new_server("--no-auth").start() for _ in range(2))
+    for source, name in [(first, "a"), (second, "b")]:
+        Nessie(source.url).set("main", name, "v")
+    server.ask("import", "nessie", first.url)
+    server.ask("tag", "create", "release")
+    before = server.ask("branch", "list"), server.ask("tag", "list")
+
+    assert "main has history" in server.cli("import", "nessie", second.url).stderr
+    Nessie(first.url).set("main", "a", "w")
+    Nessie(first.url).fork("release", kind="TAG")
+    assert "release has history" in server.cli("import", "nessie", first.url, "--dry-run").stderr
+    assert (server.ask("branch", "list"), server.ask("tag", "list")) == before
+
+
+def test_a_commit_larger_than_an_ordinary_request_imports(server, tmp_path):
+    big = commit("big", 1, ["empty"], **{f"t{n}": "x" * 100_000 for n in range(180)})
+    files = {
+        "commits": stream([big]),
+        "refs": stream([message((2, "refs/heads/main"), (3, digest("big")))]),
+        "repository-description": b"",
+        "export-metadata": message((2, 3), (3, 1), (4, 1), (5, "refs"), (6, "commits")),
+    }
+    server.ask("import", "nessie", zipped(tmp_path / "export.zip", files))
+    assert server.ask("log")[0]["changes"]["added"] == 180
 
 
 def test_a_truncated_or_foreign_archive_imports_nothing(server, tmp_path):

@@ -191,8 +191,22 @@ def test_each_key_can_be_forced_dropped_or_resolved(nessie, diverged):
 
     assert conflicts(merge({**ours, "metadataLocation": "stale"})) == {"b": "VALUE_DIFFERS"}
     assert "the same ID" in refusal(merge(ours, {**resolved, "id": "another"}))
+    assert "and type" in refusal(merge(ours, {"type": "NAMESPACE", "id": ours["id"]}))
     assert merge(ours).json()["wasApplied"]
     assert nessie.locations("main") == {"a": "theirs", "b": "both"}
+
+
+def test_dropping_half_of_a_rename_does_not_lose_the_table(nessie):
+    nessie.set("main", "a", "mine")
+    nessie.fork("dev")
+    renamed = nessie.rename("dev", "a", "b")
+    nessie.set("main", "b", "other")
+
+    for response in (
+        nessie.transplant("dev", [renamed], defaultKeyMergeMode="DROP"),
+        nessie.merge("dev", keyMergeModes=[mode("b", "DROP")]),
+    ):
+        assert conflicts(response) == {"a": "KEY_CONFLICT"}
 
 
 def test_a_namespace_created_on_both_sides_takes_the_sources_properties(nessie):

@@ -26,6 +26,7 @@ def real(tmp_path_factory):
     options = [f"-D{name}={value}" for name, value in settings.items()]
     nessie = Nessie(f"http://127.0.0.1:{port}")
     with java_server(
+        engines() / "java21/lib/jvm",
         [*options, "-jar", str(engines() / "jars/nessie-quarkus-runner.jar")],
         tmp_path_factory.mktemp("nessie"),
         lambda: requests.get(f"{nessie.url}/config", timeout=5).ok,
@@ -69,7 +70,9 @@ def test_a_running_nessie_is_imported_whole(real, server):
         times = [datetime.fromisoformat(meta[name]) for name in ("commitTime", "authorTime")]
         people = (meta["authors"], meta["allSignedOffBy"], meta["committer"] or "")
         rest = (meta["message"], meta.get("allProperties", {}), len(meta["parentCommitHashes"]))
-        return times, people, rest, entry["operations"]
+        # Nessie also sends fields that are always null.
+        operations = [{k: v for k, v in op.items() if v is not None} for op in entry["operations"]]
+        return times, people, rest, operations
 
     for ref in ("main", "v1", "etl/x", "main^2"):
         theirs, ours = whole_log(real, ref), whole_log(morag, ref)

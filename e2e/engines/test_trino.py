@@ -4,7 +4,7 @@ import pytest
 import requests
 
 from harness import tables
-from harness.jvm import engines, free_port, java_server
+from harness.jvm import engines, free_port, java_home, java_server
 
 
 @pytest.fixture
@@ -25,8 +25,10 @@ def trino(server, tmp_path):
             "connector.name": "iceberg",
             "iceberg.catalog.type": "nessie",
             "iceberg.nessie-catalog.uri": f"{server.url}/api/v1",
+            "iceberg.nessie-catalog.authentication.type": "BEARER",
+            "iceberg.nessie-catalog.authentication.token": server.token("trino", "writer:etl/*"),
             "iceberg.nessie-catalog.ref": "etl/trino",
-            "iceberg.nessie-catalog.default-warehouse-dir": f"file://{server.folder}/morag-data/warehouse",
+            "iceberg.nessie-catalog.default-warehouse-dir": server.warehouse,
         },
     }
     (tmp_path / "etc/catalog").mkdir(parents=True)
@@ -37,9 +39,6 @@ def trino(server, tmp_path):
     options = [
         "-Dconfig=etc/config.properties",
         "-Djdk.attach.allowAttachSelf=true",
-        # Trino 434 has no setting for a token, but Nessie's client reads these.
-        "-Dnessie.authentication.type=BEARER",
-        f"-Dnessie.authentication.token={server.token('trino', 'writer:etl/*')}",
     ]
 
     def sql(statement):
@@ -56,7 +55,7 @@ def trino(server, tmp_path):
         return requests.get(f"{url}/v1/info", timeout=5).json().get("starting") is False
 
     main = ["-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
-    with java_server([*options, *main], tmp_path, is_ready):
+    with java_server(java_home(), [*options, *main], tmp_path, is_ready):
         yield sql
 
 

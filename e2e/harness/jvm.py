@@ -25,10 +25,12 @@ def free_port() -> int:
 
 
 @contextmanager
-def java_server(args: Sequence[str], folder: Path, is_ready: Callable[[], bool]) -> Iterator[None]:
+def java_server(
+    home: Path, args: Sequence[str], folder: Path, is_ready: Callable[[], bool]
+) -> Iterator[None]:
     log = folder / "java.log"
     # A short-lived process gains nothing from the optimising compiler.
-    command = [str(java_home() / "bin/java"), "-Xmx2G", "-XX:TieredStopAtLevel=1", *args]
+    command = [str(home / "bin/java"), "-Xmx2G", "-XX:TieredStopAtLevel=1", *args]
     with log.open("wb") as output:
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
     try:

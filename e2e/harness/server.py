@@ -96,6 +96,10 @@ class Server:
         return (self.folder / "stderr.txt").read_text()
 
     @property
+    def warehouse(self) -> str:
+        return str(re.findall(r"Warehouse +(.+)", self.banner)[0])
+
+    @property
     def sign_in_link(self) -> str:
         return str(re.findall(r"\S+/sign-in\?code=\w+", self.banner)[0])
 

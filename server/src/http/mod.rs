@@ -97,9 +97,8 @@ fn decoded_segments(path: &str) -> Result<Vec<String>, Problem> {
 
 fn bad_json(rejection: JsonRejection) -> Problem {
     match rejection.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => {
-            ProblemCode::Invalid.because("the request body is larger than 16 MiB")
-        }
+        StatusCode::PAYLOAD_TOO_LARGE => ProblemCode::Invalid
+            .because("the request body is larger than 16 MiB, or for an import 512 MiB"),
         _ => ProblemCode::Invalid.because(rejection.body_text()),
     }
 }

@@ -3,12 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
-use morag_model::{CommitId, ForeignCommit, ForeignRef, ImportRefs, RefName};
+use morag_model::{CommitId, ForeignCommit, ForeignRef, ImportRefs, MAX_IMPORT_BYTES, RefName};
 
 use super::progress;
 use crate::client::Client;
 
-/// Well under the server's limit on a request.
 const BATCH_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
@@ -26,6 +25,7 @@ impl ForeignHistory {
             self.default_branch.filter(|name| self.refs.iter().any(|known| known.name == *name));
         let mut refs = ImportRefs { refs: self.refs, default_branch, dry_run: true };
         let counts = (commits.len(), refs.refs.len());
+        let sizes = commits.iter().map(size_of_request).collect::<Result<Vec<_>>>()?;
         client.submit("/import/refs", &refs).await?;
         if dry_run {
             return Ok(counts);
@@ -34,7 +34,7 @@ impl ForeignHistory {
         let bar = progress("Importing commits", Some(commits.len()));
         let (mut batch, mut bytes) = (Vec::new(), 0);
         for (index, commit) in commits.into_iter().enumerate() {
-            bytes += serde_json::to_vec(&commit)?.len();
+            bytes += sizes[index];
             batch.push(commit);
             if bytes > BATCH_BYTES || index + 1 == counts.0 {
                 client.submit("/import/commits", &batch).await?;
@@ -86,4 +86,14 @@ impl ForeignHistory {
         }
         Ok(ordered)
     }
+}
+
+fn size_of_request(commit: &ForeignCommit) -> Result<usize> {
+    let size = serde_json::to_vec(commit)?.len();
+    anyhow::ensure!(
+        size + 2 * BATCH_BYTES < MAX_IMPORT_BYTES,
+        "commit {} is larger than 500 MiB",
+        commit.hash
+    );
+    Ok(size)
 }

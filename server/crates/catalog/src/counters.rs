@@ -1,14 +1,14 @@
-//! Keeps a table's ID counters from going down when an older state comes back.
+//! Keeps a table's ID counters from going down when another state replaces it.
 //!
 //! Otherwise a new column could get the field ID of an undone one, and show the
 //! values that a slow writer has written under it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use morag_model::{Change, Content, Key, MergeRules, Payload, TablePointer};
-use morag_store::{Edit, Replacement};
+use morag_model::{Change, Content, Key, Payload, TablePointer};
+use morag_store::Replacement;
 
-use crate::locations::Prepared;
+use crate::locations::{Claim, Prepared};
 use crate::{OpenRepo, Result};
 
 /// The changes that have been looked at, and what must replace some of them.
@@ -19,45 +19,9 @@ pub(crate) struct CounterCheck {
     pub replacements: Vec<Replacement>,
 }
 
-/// Where an edit's new values come from.
-#[derive(Clone, Copy)]
-pub(crate) enum Source {
-    Client,
-    OtherBranch,
-    Past,
-}
-
-impl From<&Edit> for Source {
-    fn from(edit: &Edit) -> Self {
-        match edit {
-            Edit::Commit(_) => Self::Client,
-            Edit::Merge(_) | Edit::CherryPick(_) => Self::OtherBranch,
-            Edit::Revert(_) | Edit::Rollback(_) => Self::Past,
-        }
-    }
-}
-
-/// The table before and after, if its counters might go down. A merge brings in a
-/// descendant of the target's state, unless that was restored or is overridden.
-fn at_risk<'a>(
-    source: Source,
-    rules: &MergeRules,
-    change: &'a Change,
-) -> Option<(&'a Content, &'a Content)> {
-    let (old, new) =
-        change.before.as_ref().zip(change.after.as_ref()).filter(|(old, new)| old.id == new.id)?;
-    let (current, _) = old.table().zip(new.table())?;
-    let is_at_risk = match source {
-        Source::Client => false,
-        Source::OtherBranch => current.restored_from.is_some() || rules.overrides(&change.key),
-        Source::Past => true,
-    };
-    is_at_risk.then_some((old, new))
-}
-
 impl CounterCheck {
-    pub fn has_cleared(&self, source: Source, rules: &MergeRules, change: &Change) -> bool {
-        at_risk(source, rules, change).is_none() || self.cleared.get(&change.key) == Some(change)
+    pub fn has_cleared(&self, change: &Change) -> bool {
+        self.cleared.get(&change.key) == Some(change)
     }
 }
 
@@ -66,40 +30,50 @@ impl OpenRepo {
     /// file I/O, so it happens before the write joins the queue.
     pub(crate) async fn check_counters(
         &self,
-        source: Source,
-        rules: &MergeRules,
-        planned: Vec<Change>,
+        planned: &[Change],
         prepared: &mut Prepared,
     ) -> Result<CounterCheck> {
+        // By ID, because a table may come back under another name.
+        let replaced: HashMap<_, _> = planned
+            .iter()
+            .filter_map(|change| change.before.as_ref())
+            .map(|old| (&old.id, old))
+            .collect();
         let mut check = CounterCheck::default();
-        for mut change in planned {
-            let Some((old, new)) = at_risk(source, rules, &change) else { continue };
-            // Undoing a commit must work even if it has left the table unreadable.
-            let files = (
-                self.read_metadata(&change.key, old).await,
-                self.read_metadata(&change.key, new).await,
-            );
-            if let (Ok(current), Ok(restored)) = files
-                && let Some(raised) = restored.with_counters_of(&current)?
-                && let Some(pointer) = new.table()
+        for change in planned {
+            let mut cleared = change.clone();
+            if let Some(new) = &change.after
+                && let Some(old) = replaced.get(&new.id)
+                && let Some(content) =
+                    self.with_raised_counters(&change.key, old, new, prepared).await?
             {
-                let file =
-                    self.write_metadata(&change.key, (&new.id, false), raised, prepared).await?;
-                let (metadata_location, restored_from) =
-                    (file.location().to_owned(), Some(pointer.state().to_owned()));
-                let payload = Payload::Table(TablePointer {
-                    metadata_location,
-                    restored_from,
-                    ..pointer.clone()
-                });
-                let content = Content { id: new.id.clone(), payload };
-                check
-                    .replacements
-                    .push(Replacement { planned: change.clone(), content: content.clone() });
-                change.after = Some(content);
+                cleared.after = Some(content.clone());
+                check.replacements.push(Replacement { planned: change.clone(), content });
             }
-            check.cleared.insert(change.key.clone(), change);
+            check.cleared.insert(change.key.clone(), cleared);
         }
         Ok(check)
+    }
+
+    /// `None` if `new` will do as it is.
+    async fn with_raised_counters(
+        &self,
+        key: &Key,
+        old: &Content,
+        new: &Content,
+        prepared: &mut Prepared,
+    ) -> Result<Option<Content>> {
+        let Some(pointer) = new.table().filter(|_| old != new) else { return Ok(None) };
+        // A merge or an undo must work on pointers that Morag cannot open, too.
+        let Ok(current) = self.read_metadata(key, old).await else { return Ok(None) };
+        let Ok(restored) = self.read_metadata(key, new).await else { return Ok(None) };
+        let Some(raised) = restored.with_counters_of(&current)? else { return Ok(None) };
+
+        let file = self.write_metadata(key, &new.id, Claim::Inherited, raised, prepared).await?;
+        let (metadata_location, restored_from) =
+            (file.location().to_owned(), Some(pointer.state().to_owned()));
+        let payload =
+            Payload::Table(TablePointer { metadata_location, restored_from, ..pointer.clone() });
+        Ok(Some(Content { id: new.id.clone(), payload }))
     }
 }

@@ -136,6 +136,10 @@ impl OpenRepo {
         Identity { name: self.caller.name().to_owned(), grants: self.policy.grants().to_vec() }
     }
 
+    pub fn require_admin(&self) -> Result<()> {
+        self.policy.require_admin()
+    }
+
     /// Whether the repository has never had a commit, and has only its default branch.
     pub async fn is_unused(&self) -> Result<bool> {
         self.policy.require_admin()?;

@@ -3,6 +3,7 @@
 //! Nessie's API stores any pointer. Without this, a writer could point a table
 //! of their own at a file that is hidden from them, and load it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use morag_model::{Change, Content, ContentId, Key, ProblemCode, Role};
@@ -19,6 +20,15 @@ pub(crate) struct Prepared {
     new_tables: Vec<(String, ContentId)>,
 }
 
+/// How a table came by the location that its next metadata file goes to.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Claim {
+    NewTable,
+    Moved,
+    /// It stands in the previous file, which someone else may have written.
+    Inherited,
+}
+
 impl OpenRepo {
     pub(crate) fn area(&self) -> TableArea {
         self.warehouse.area(&self.info().name)
@@ -32,22 +42,38 @@ impl OpenRepo {
         let pointer = table
             .table()
             .ok_or_else(|| ProblemCode::NoSuchTable.because(format!("{key} is not a table")))?;
+        let home = home_of(&pointer.metadata_location);
+        if let Some(home) = &home
+            && !self.repo.is_bound(home, &table.id).await.or_problem()?
+            && self.area().allows(home)
+            && !self.has_file(table).await
+        {
+            return Err(ProblemCode::Invalid
+                .because(format!("{key}: there is no file {}", pointer.metadata_location)));
+        }
         // An administrator who merely looks at a table must not thereby share another's location with it.
-        self.require_bound(key, &table.id, home_of(&pointer.metadata_location), false).await?;
-        self.warehouse.read(pointer).await
+        self.require_bound(key, &table.id, home, false).await?;
+        let file = self.warehouse.read(pointer).await;
+        file.map_err(|problem| problem.code.because(format!("{key}: {problem}")))
     }
 
     pub(crate) async fn write_metadata(
         &self,
         key: &Key,
-        (id, is_new): (&ContentId, bool),
+        id: &ContentId,
+        claim: Claim,
         metadata: NewMetadata,
         prepared: &mut Prepared,
     ) -> Result<Arc<MetadataFile>> {
         let home = self
-            .require_bound(key, id, normal_location(metadata.table_location()), self.may_share())
+            .require_bound(
+                key,
+                id,
+                normal_location(metadata.table_location()),
+                claim != Claim::Inherited && self.may_share(),
+            )
             .await?;
-        prepared.new_tables.extend(is_new.then(|| (home, id.clone())));
+        prepared.new_tables.extend((claim == Claim::NewTable).then(|| (home, id.clone())));
         let file = self.warehouse.write(metadata).await?;
         prepared.files.push(file.clone());
         Ok(file)
@@ -78,19 +104,35 @@ impl OpenRepo {
     /// else can. One that cannot be claimed stays stored, and unread.
     pub(crate) async fn claim_locations(&self, changes: &[Change], anywhere: bool) {
         let area = self.area();
-        let home = |content: &Option<Content>| {
-            let content = content.as_ref()?;
+        let home = |content: &Content| {
             Some((home_of(&content.table()?.metadata_location)?, content.id.clone()))
         };
-        let moved = changes.iter().filter_map(|change| {
-            home(&change.after).filter(|new| Some(new) != home(&change.before).as_ref())
-        });
-        let wanted: Vec<_> =
-            moved.filter(|(location, _)| anywhere || area.allows(location)).collect();
+        // A rename must not lend an administrator's right to a pointer that someone else wrote.
+        let mut seen: HashSet<_> =
+            changes.iter().filter_map(|change| home(change.before.as_ref()?)).collect();
+        let mut wanted = Vec::new();
+        for content in changes.iter().filter_map(|change| change.after.as_ref()) {
+            if let Some(binding) =
+                home(content).filter(|(location, _)| anywhere || area.allows(location))
+                && !seen.contains(&binding)
+                && self.has_file(content).await
+            {
+                seen.insert(binding.clone());
+                wanted.push(binding);
+            }
+        }
         if !wanted.is_empty()
             && let Err(error) = self.repo.bind_locations(&wanted, self.may_share()).await
         {
             tracing::warn!(%error, "could not bind new tables' locations; their first read will");
+        }
+    }
+
+    /// A pointer to nothing binds nothing, or a writer could fence off any folder.
+    async fn has_file(&self, table: &Content) -> bool {
+        match table.table() {
+            Some(pointer) => self.warehouse.exists(&pointer.metadata_location).await,
+            None => false,
         }
     }
 

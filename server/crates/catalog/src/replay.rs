@@ -109,11 +109,12 @@ impl OpenRepo {
             let Some(resolved) = &rule.resolved else { continue };
             check_size(&resolved.payload)?;
             // Any other ID could be a hidden table's, and would open that table's location.
-            let keeps_the_id =
-                rule.expected_target.as_ref().is_some_and(|expected| expected.id == resolved.id);
+            let keeps_the_id = rule.expected_target.as_ref().is_some_and(|expected| {
+                expected.id == resolved.id && expected.kind() == resolved.kind()
+            });
             if rule.mode != MergeMode::Normal || !keeps_the_id {
                 let cause = format!(
-                    "resolved content for {key} needs the NORMAL behavior and expected content with the same ID"
+                    "resolved content for {key} needs the NORMAL behavior and expected content with the same ID and type"
                 );
                 return Err(ProblemCode::Invalid.because(cause));
             }

@@ -7,7 +7,7 @@ use morag_model::wording::counted;
 use morag_model::{Change, Content, ContentId, Key, Payload, Problem, ProblemCode, Revision};
 use morag_tables::{MetadataFile, NewMetadata, TableChange, TableDefinition, describe};
 
-use crate::locations::Prepared;
+use crate::locations::{Claim, Prepared};
 use crate::namespaces::{already_exists, new_id};
 use crate::policy::WritePermit;
 use crate::resolve::Resolved;
@@ -51,7 +51,8 @@ impl OpenRepo {
             let create = async {
                 let (metadata, id) =
                     (self.stage_table(branch, key, definition.clone()).await?, new_id()?);
-                let file = self.write_metadata(key, (&id, true), metadata, &mut prepared).await?;
+                let file =
+                    self.write_metadata(key, &id, Claim::NewTable, metadata, &mut prepared).await?;
                 let change =
                     Change { key: key.clone(), before: None, after: Some(pointing_at(&file, id)) };
                 self.commit_changes(&permit, vec![change], format!("Create table {key}"))
@@ -138,10 +139,15 @@ impl OpenRepo {
             };
             let (file, after) = match change.apply(base.as_deref(), key, &self.area())? {
                 Some(metadata) => {
+                    let claim = match &base {
+                        None => Claim::NewTable,
+                        Some(base) if base.table_location() != metadata.table_location() => {
+                            Claim::Moved
+                        }
+                        Some(_) => Claim::Inherited,
+                    };
                     let id = before.as_ref().map_or_else(new_id, |table| Ok(table.id.clone()))?;
-                    let file = self
-                        .write_metadata(key, (&id, before.is_none()), metadata, prepared)
-                        .await?;
+                    let file = self.write_metadata(key, &id, claim, metadata, prepared).await?;
                     messages.push(describe(key, change, base.as_deref(), &file));
                     (file.clone(), Some(pointing_at(&file, id)))
                 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morag_model::{
     Change, CommitId, CommitMeta, MergeRules, Problem, ProblemCode, RefKind, Revision, WriteReport,
 };
-use morag_store::{ChangeGuard, Edit, StoreError, Write};
+use morag_store::{ChangeGuard, Edit, Replacement, StoreError, Write};
 
 use crate::counters::CounterCheck;
 use crate::errors::{OrProblem, problem};
@@ -36,10 +36,10 @@ impl Proposal {
     fn write(
         &self,
         (edit, meta): &(Edit, CommitMeta),
-        check: &Arc<CounterCheck>,
+        replacements: Vec<Replacement>,
         guard: ChangeGuard,
     ) -> Write {
-        let (rules, replacements) = (self.rules.clone(), check.replacements.clone());
+        let rules = self.rules.clone();
         Write {
             edit: edit.clone(),
             meta: meta.clone(),
@@ -64,47 +64,46 @@ impl OpenRepo {
         if proposal.dry_run {
             return Ok(self.rehearse(&proposal, None).await?.0);
         }
-        // The first attempt has checked no counters, and most writes need none checked.
-        let (mut checks, mut prepared) =
-            (vec![Arc::default(); proposal.steps.len()], Prepared::default());
-        for _ in 0..=RETRIES {
-            if let Some(outcome) = self.attempt(&proposal, &checks).await.transpose() {
-                return self.discard_if_unused(&prepared, outcome).await;
-            }
-            self.discard(&std::mem::take(&mut prepared)).await;
-            let rehearsal =
-                self.rehearse(&proposal, Some(&mut prepared)).await.and_then(|(report, checks)| {
-                    report
-                        .conflicts
-                        .is_empty()
-                        .then_some(checks)
-                        .ok_or_else(|| Problem::conflicts(report.conflicts))
-                });
-            checks = self.discard_if_unused(&prepared, rehearsal).await?;
+        // A client that commits a pointer answers for its counters itself.
+        if proposal.steps.iter().all(|(edit, _)| matches!(edit, Edit::Commit(_))) {
+            let outcome = self.attempt(&proposal, None).await?;
+            return outcome.ok_or_else(|| {
+                ProblemCode::Internal.because("the commit was sent back unchecked")
+            });
         }
-        self.discard(&prepared).await;
+        for _ in 0..=RETRIES {
+            let mut prepared = Prepared::default();
+            let outcome = match self.rehearse(&proposal, Some(&mut prepared)).await {
+                Ok((report, checks)) if report.conflicts.is_empty() => {
+                    self.attempt(&proposal, Some(&checks)).await
+                }
+                Ok((report, _)) => Err(Problem::conflicts(report.conflicts)),
+                Err(problem) => Err(problem),
+            };
+            match self.discard_if_unused(&prepared, outcome).await? {
+                Some(report) => return Ok(report),
+                None => self.discard(&prepared).await,
+            }
+        }
         let branch = proposal.gate.permit().name();
         Err(ProblemCode::Unavailable
             .because(format!("the tables on {branch} keep changing; try again")))
     }
 
-    /// `None` if the queue met a change whose counters `checks` have not cleared.
+    /// `None` if the queue met a change that `checks` have not cleared, because the branch has moved.
     async fn attempt(
         &self,
         proposal: &Proposal,
-        checks: &[Arc<CounterCheck>],
+        checks: Option<&[Arc<CounterCheck>]>,
     ) -> Result<Option<WriteReport>> {
         let gate = &proposal.gate;
-        let writes = proposal.steps.iter().zip(checks).map(|(step, check)| {
-            let (gate, cleared, rules, risk) =
-                (gate.clone(), check.clone(), proposal.rules.clone(), (&step.0).into());
-            proposal.write(
-                step,
-                check,
-                Arc::new(move |change| {
-                    gate.allows(change) && cleared.has_cleared(risk, &rules, change)
-                }),
-            )
+        let writes = proposal.steps.iter().enumerate().map(|(index, step)| {
+            let (gate, check) = (gate.clone(), checks.map(|checks| checks[index].clone()));
+            let replacements = check.iter().flat_map(|check| check.replacements.clone()).collect();
+            let guard = move |change: &Change| {
+                gate.allows(change) && check.as_ref().is_none_or(|check| check.has_cleared(change))
+            };
+            proposal.write(step, replacements, Arc::new(guard))
         });
         let mut writes: Vec<_> = writes.collect();
         if let Some(first) = writes.first_mut() {
@@ -147,7 +146,7 @@ impl OpenRepo {
             }));
         }
         let (mut history, mut report) = (self.repo.history(), empty_report(gate, head));
-        let mut checks = vec![Arc::default(); proposal.steps.len()];
+        let mut checks = vec![Arc::<CounterCheck>::default(); proposal.steps.len()];
         for (index, step) in proposal.steps.iter().enumerate() {
             let plan = history.plan_with(head, &step.0, &proposal.rules, &[]).await.or_problem()?;
             gate.admit(&plan.changes)?;
@@ -157,13 +156,11 @@ impl OpenRepo {
                 break;
             }
             if let Some(prepared) = &mut prepared {
-                checks[index] = Arc::new(
-                    self.check_counters((&step.0).into(), &proposal.rules, plan.changes, prepared)
-                        .await?,
-                );
+                checks[index] = Arc::new(self.check_counters(&plan.changes, prepared).await?);
             }
             if index + 1 < proposal.steps.len() {
-                let write = proposal.write(step, &checks[index], Arc::new(|_| true));
+                let write =
+                    proposal.write(step, checks[index].replacements.clone(), Arc::new(|_| true));
                 head = history
                     .stage_write(branch, head, write)
                     .await

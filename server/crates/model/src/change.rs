@@ -25,6 +25,7 @@ word_enum! {
         BothChanged => "both_changed",
         RemovedAndChanged => "removed_and_changed",
         MovedApart => "moved_apart",
+        HalfRenamed => "half_renamed",
         // The result would not be a valid catalog.
         NamespaceAbsent => "namespace_absent",
         NotANamespace => "not_a_namespace",
@@ -106,6 +107,9 @@ impl ConflictKind {
                 "was dropped or renamed on one side and changed on the other"
             }
             Self::MovedApart => "was renamed on one side, and dropped or renamed on the other",
+            Self::HalfRenamed => {
+                "would be lost, because it was renamed and its new name is left out"
+            }
             Self::NamespaceAbsent => "is needed as a namespace but does not exist",
             Self::NotANamespace => "is needed as a namespace but is something else",
             Self::NamespaceNotEmpty => "is a namespace that would be dropped while not empty",

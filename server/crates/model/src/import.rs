@@ -4,6 +4,9 @@ use crate::{
     CommitId, CommitMeta, Content, Key, RefKind, RefName, TablePointer, Timestamp, ViewPointer,
 };
 
+/// The most that one request with imported commits may take, so also one commit.
+pub const MAX_IMPORT_BYTES: usize = 512 << 20;
+
 api_types! {
     /// All hashes here are the other catalog's.
     #[serde(deny_unknown_fields)]

@@ -35,7 +35,8 @@ pub use content::{
 };
 pub use grant::{Grant, Role};
 pub use import::{
-    ForeignCommit, ForeignRef, ImportRefs, KeyWrite, Register, Registered, Registration,
+    ForeignCommit, ForeignRef, ImportRefs, KeyWrite, MAX_IMPORT_BYTES, Register, Registered,
+    Registration,
 };
 pub use key::Key;
 pub use merge_rules::{KeyRule, MergeMode, MergeRules};

@@ -38,8 +38,8 @@ impl MergeRules {
         self.keys.get(key).map_or(self.default_mode, |rule| rule.mode)
     }
 
-    /// Whether the key may get a value that does not descend from the target's.
-    pub fn overrides(&self, key: &Key) -> bool {
-        self.default_mode == MergeMode::Force || self.keys.contains_key(key)
+    pub fn drops_any(&self) -> bool {
+        self.default_mode == MergeMode::Drop
+            || self.keys.values().any(|rule| rule.mode == MergeMode::Drop)
     }
 }

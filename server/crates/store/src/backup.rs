@@ -63,7 +63,10 @@ pub struct Backup {
 }
 
 /// Fills an empty database. Nothing is kept unless `finish` succeeds.
-pub struct Restore(Transaction);
+pub struct Restore {
+    transaction: Transaction,
+    store: Store,
+}
 
 impl Store {
     pub async fn begin_backup(&self) -> Result<Backup> {
@@ -85,7 +88,7 @@ impl Store {
                 return Err(StoreError::NotEmpty);
             }
         }
-        Ok(Restore(transaction))
+        Ok(Restore { transaction, store: self.clone() })
     }
 }
 
@@ -129,18 +132,21 @@ impl Restore {
         }
         let head =
             || names(sql("INSERT INTO ").push(table.name).push(" ("), table.columns).push(")");
-        self.0.insert_with(head, rows, "").await
+        self.transaction.insert_with(head, rows, "").await
     }
 
     pub async fn finish(mut self) -> Result<()> {
         // SQLite's counters follow explicit IDs by themselves.
-        if matches!(self.0, Transaction::Postgres(_)) {
+        if matches!(self.transaction, Transaction::Postgres(_)) {
             for table in TABLES.iter().filter(|table| table.columns[0].0 == "id") {
                 let advance = sql("SELECT setval(pg_get_serial_sequence($1, 'id'), max(id)) FROM ");
-                self.0.run(advance.push(table.name).bind(table.name)).await?;
+                self.transaction.run(advance.push(table.name).bind(table.name)).await?;
             }
         }
-        self.0.commit().await
+        self.transaction.commit().await?;
+        // Closing makes SQLite fold its log into the database file.
+        self.store.close().await;
+        Ok(())
     }
 }
 

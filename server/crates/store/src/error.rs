@@ -44,7 +44,7 @@ pub enum StoreError {
     #[error("the database was written by a newer release of Morag ({0}); upgrade Morag")]
     NewerRelease(String),
     #[error(
-        "{0} has commits of its own, which the import would hide; import into a new repository"
+        "{0} has history that the import would hide; delete that ref, or import into a new repository"
     )]
     WouldLoseCommits(RefName),
     #[error("the database is in use; restore into a new one")]

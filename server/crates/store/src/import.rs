@@ -37,7 +37,7 @@ impl Repo {
         history.publish(transaction).await
     }
 
-    /// A ref that exists is moved only if it is empty or at an imported commit.
+    /// A ref that exists is moved only if it is empty, or forward from where an import left it.
     pub async fn import_refs(&self, request: &ImportRefs, actor: &str) -> Result<()> {
         let known = self.aliases(request.refs.iter().map(|foreign| foreign.head).collect()).await?;
         let history = self.history();
@@ -50,31 +50,35 @@ impl Repo {
                 Err(StoreError::NoSuchRef(_)) => None,
                 Err(other) => return Err(other),
             };
-            let has_own_commits = match current {
-                Some(head) => {
-                    !head.is_empty()
-                        && !matches!(
-                            history.commit(head).await?.origin,
-                            Some(Origin::Import { .. })
-                        )
-                }
-                None => false,
-            };
-            if has_own_commits {
-                return Err(StoreError::WouldLoseCommits(name.clone()));
-            } else if request.dry_run {
+            let wanted = known.get(&foreign.head).copied();
+            if current.is_some() && current == wanted {
                 continue;
             }
-            let head = *known.get(&foreign.head).ok_or(StoreError::NoSuchCommit(foreign.head))?;
-            match current {
-                None => {
-                    drop(self.insert_ref(&mut transaction, name, foreign.kind, head, actor).await?)
+            if let Some(old) = current.filter(|old| !old.is_empty()) {
+                let was_imported = self
+                    .reflog(name, None, 1)
+                    .await?
+                    .first()
+                    .is_some_and(|last| last.action == RefAction::Import);
+                // Before its commits are in, the new head's ancestry is not known.
+                let moves_forward = match wanted {
+                    Some(new) => history.is_first_parent_ancestor(old, new).await?,
+                    None => true,
+                };
+                if !(was_imported && moves_forward) {
+                    return Err(StoreError::WouldLoseCommits(name.clone()));
                 }
-                Some(old) if old == head => {}
-                // The old head was imported too, so the other catalog has moved the ref.
-                Some(old) => {
-                    let movement = Movement::now(RefAction::Import, Some(old), Some(head), actor);
-                    self.move_ref(&mut transaction, name, foreign.kind, vec![movement]).await?;
+            }
+            if !request.dry_run {
+                let head = wanted.ok_or(StoreError::NoSuchCommit(foreign.head))?;
+                let movement = Movement::now(RefAction::Import, current, Some(head), actor);
+                match current {
+                    Some(_) => {
+                        self.move_ref(&mut transaction, name, foreign.kind, vec![movement]).await?
+                    }
+                    None => {
+                        drop(self.insert_ref(&mut transaction, name, foreign.kind, movement).await?)
+                    }
                 }
             }
         }

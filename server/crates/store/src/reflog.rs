@@ -14,6 +14,10 @@ pub(crate) struct Movement {
 }
 
 impl Movement {
+    pub fn creation(head: CommitId, actor: &str) -> Self {
+        Self::now(RefAction::Create, None, Some(head), actor)
+    }
+
     pub fn now(
         action: RefAction,
         old_head: Option<CommitId>,

@@ -31,7 +31,8 @@ impl Repo {
     ) -> Result<Reference> {
         self.history().commit_node(head).await?;
         let mut transaction = self.store().db().begin().await?;
-        let created = self.insert_ref(&mut transaction, name, kind, head, actor).await?;
+        let created =
+            self.insert_ref(&mut transaction, name, kind, Movement::creation(head, actor)).await?;
         transaction.commit().await?;
         Ok(created)
     }
@@ -83,16 +84,14 @@ impl Repo {
         transaction: &mut Transaction,
         name: &RefName,
         kind: RefKind,
-        head: CommitId,
-        actor: &str,
+        movement: Movement,
     ) -> Result<Reference> {
-        let movement = Movement::now(RefAction::Create, None, Some(head), actor);
         let insert = sql("INSERT INTO refs (repository_id, name, kind, head, updated_at) \
             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING *")
         .bind(self.id())
         .bind(name.as_str())
         .bind(kind.as_str())
-        .bind(head)
+        .bind(movement.new_head)
         .bind(movement.time);
         let rows = transaction.run(insert).await?;
         let created =

@@ -3,6 +3,7 @@
 use morag_model::{CommitId, RefKind, RefName, RepoName, Repository, Timestamp};
 
 use crate::db::{Param, Row, sql};
+use crate::reflog::Movement;
 use crate::{History, Result, Store, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +37,13 @@ impl Store {
         let repo = self
             .repo_from(rows.first().ok_or_else(|| StoreError::RepositoryExists(name.clone()))?)?;
         let main = &repo.info.default_branch;
-        repo.insert_ref(&mut transaction, main, RefKind::Branch, CommitId::EMPTY, actor).await?;
+        repo.insert_ref(
+            &mut transaction,
+            main,
+            RefKind::Branch,
+            Movement::creation(CommitId::EMPTY, actor),
+        )
+        .await?;
         transaction.commit().await?;
         Ok(repo)
     }

@@ -115,6 +115,10 @@ impl MetadataFile {
         &self.json
     }
 
+    pub fn table_location(&self) -> &str {
+        self.metadata.location()
+    }
+
     pub fn pointer(&self) -> TablePointer {
         TablePointer {
             metadata_location: self.location.clone(),

@@ -61,17 +61,30 @@ impl Warehouse {
         if let Some(file) = self.cache.get(location).filter(|file| file.suits(pointer)) {
             return Ok(file);
         }
-        let unreadable = |cause: &dyn ToString| {
-            ProblemCode::Internal
-                .because(format!("cannot read table metadata {location}: {}", cause.to_string()))
+        let unreadable = |code: ProblemCode, cause: &dyn ToString| {
+            code.because(format!("cannot read table metadata {location}: {}", cause.to_string()))
         };
-        let text = read_text(location).await.map_err(|error| unreadable(&error))?;
-        let file = blaming_the_input(|| {
-            MetadataFile::parse(pointer, text).map_err(|error| unreadable(&error))
-        });
-        let file = Arc::new(file?);
+        let text = read_text(location).await.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound
+            | io::ErrorKind::InvalidData
+            | io::ErrorKind::InvalidInput
+            | io::ErrorKind::Other => unreadable(ProblemCode::Invalid, &error),
+            _ => unreadable(ProblemCode::Internal, &error),
+        })?;
+        let parse = || {
+            MetadataFile::parse(pointer, text)
+                .map_err(|error| unreadable(ProblemCode::Invalid, &error))
+        };
+        let file = Arc::new(blaming_the_input(parse)?);
         self.cache.insert(location.to_owned(), file.clone());
         Ok(file)
+    }
+
+    pub async fn exists(&self, location: &str) -> bool {
+        match local_path(location) {
+            Some(path) => tokio::fs::metadata(path).await.is_ok_and(|found| found.is_file()),
+            None => false,
+        }
     }
 
     /// What to store for the table or view whose metadata is at `location`.

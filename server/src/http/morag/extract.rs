@@ -17,6 +17,9 @@ pub struct Authenticated(pub Caller);
 /// The repository in the path, opened for the caller.
 pub struct Repo(pub OpenRepo);
 
+/// The same, refused at once to all but its administrators, before a large body is read.
+pub struct Administered(pub OpenRepo);
+
 pub struct Body<T>(pub T);
 pub struct Params<T>(pub T);
 pub struct Segments<T>(pub T);
@@ -63,6 +66,16 @@ impl FromRequestParts<Catalog> for Repo {
         let Authenticated(caller) = Authenticated::from_request_parts(parts, catalog).await?;
         let Segments(RepoPath { repo }) = Segments::from_request_parts(parts, catalog).await?;
         Ok(Self(catalog.open(caller, &repo).await?))
+    }
+}
+
+impl FromRequestParts<Catalog> for Administered {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, catalog: &Catalog) -> Result<Self, ApiError> {
+        let Repo(repo) = Repo::from_request_parts(parts, catalog).await?;
+        repo.require_admin()?;
+        Ok(Self(repo))
     }
 }
 

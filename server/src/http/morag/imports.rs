@@ -2,14 +2,14 @@ use axum::Json;
 use axum::http::StatusCode;
 use morag_model::{ForeignCommit, ImportRefs, Register, WriteReport};
 
-use super::extract::{Body, Repo, RepoPath};
+use super::extract::{Administered, Body, Repo, RepoPath};
 use super::{ApiError, Reply};
 
 /// Store another catalog's commits, parents first. They stay out of sight until refs name them.
 #[utoipa::path(post, path = "/repos/{repo}/import/commits", params(RepoPath), request_body = Vec<ForeignCommit>,
     responses((status = NO_CONTENT)))]
 pub async fn import_commits(
-    Repo(repo): Repo,
+    Administered(repo): Administered,
     Body(commits): Body<Vec<ForeignCommit>>,
 ) -> Result<StatusCode, ApiError> {
     repo.import_commits(commits).await?;
@@ -30,6 +30,9 @@ pub async fn import_refs(
 /// Add existing tables and views in one commit, copying no data.
 #[utoipa::path(post, path = "/repos/{repo}/register", params(RepoPath), request_body = Register,
     responses((status = OK, body = WriteReport)))]
-pub async fn register(Repo(repo): Repo, Body(request): Body<Register>) -> Reply<WriteReport> {
+pub async fn register(
+    Administered(repo): Administered,
+    Body(request): Body<Register>,
+) -> Reply<WriteReport> {
     Ok(Json(repo.register(request).await?))
 }

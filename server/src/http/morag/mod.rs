@@ -22,13 +22,13 @@ mod session;
 mod tokens;
 mod writes;
 
-use axum::extract::OriginalUri;
+use axum::extract::{DefaultBodyLimit, OriginalUri};
 use axum::http::Method;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use morag_catalog::Catalog;
-use morag_model::{MAX_PAGE, Problem, ProblemCode};
+use morag_model::{MAX_IMPORT_BYTES, MAX_PAGE, Problem, ProblemCode};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -65,6 +65,10 @@ impl IntoResponse for ApiError {
 struct Description;
 
 pub fn router() -> Router<Catalog> {
+    let large_bodies = OpenApiRouter::new()
+        .routes(routes!(imports::import_commits))
+        .routes(routes!(imports::register))
+        .layer(DefaultBodyLimit::max(MAX_IMPORT_BYTES));
     let (routes, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(session::sign_in, session::sign_out))
         .routes(routes!(repos::list_repositories, repos::create_repository))
@@ -84,9 +88,8 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(writes::cherry_pick))
         .routes(routes!(writes::revert))
         .routes(routes!(writes::rollback))
-        .routes(routes!(imports::import_commits))
+        .merge(large_bodies)
         .routes(routes!(imports::import_refs))
-        .routes(routes!(imports::register))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
         .split_for_parts();

@@ -74,7 +74,7 @@ impl History {
         replacements: &[Replacement],
     ) -> Result<Plan> {
         let mut merge = None;
-        let (action, origin, (mut changes, conflicts)) = match *edit {
+        let (action, origin, (mut changes, mut conflicts)) = match *edit {
             Edit::Commit(ref changes) => {
                 (RefAction::Commit, None, self.check_expectations(head, changes).await?)
             }
@@ -110,6 +110,12 @@ impl History {
             }
         };
 
+        if let Edit::Merge(source) | Edit::CherryPick(source) = *edit
+            && rules.drops_any()
+            && conflicts.is_empty()
+        {
+            conflicts = self.half_renames(source, &changes).await?;
+        }
         for Replacement { planned, content } in replacements {
             if let Ok(index) = changes.binary_search_by(|change| change.key.cmp(&planned.key))
                 && changes[index] == *planned

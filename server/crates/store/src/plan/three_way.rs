@@ -56,6 +56,26 @@ impl History {
         Ok((changes, conflicts))
     }
 
+    /// The tables that `changes` would remove although `source` has only renamed
+    /// them, because a rule has left out the new name.
+    pub(super) async fn half_renames(
+        &self,
+        source: CommitId,
+        changes: &[Change],
+    ) -> Result<Vec<Conflict>> {
+        let kept: BTreeSet<_> =
+            changes.iter().filter_map(|change| Some(&change.after.as_ref()?.id)).collect();
+        let (source, mut conflicts) = (self.contents(source).await?, Vec::new());
+        for Change { key, before, .. } in changes {
+            if let Some(old) = before.as_ref().filter(|old| !kept.contains(&old.id))
+                && !source.locate(&old.id).await?.is_empty()
+            {
+                conflicts.push(Conflict { key: key.clone(), kind: ConflictKind::HalfRenamed });
+            }
+        }
+        Ok(conflicts)
+    }
+
     /// The keys' values at the merge base. After criss-cross merges there are
     /// several bases, and the base is then the merge of them all, as in Git.
     fn base_values<'a>(

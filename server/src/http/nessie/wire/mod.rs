@@ -85,9 +85,10 @@ pub fn conflict(conflict: &Conflict) -> Value {
         ConflictKind::KindDiffers => "PAYLOAD_DIFFERS",
         ConflictKind::IdDiffers => "CONTENT_ID_DIFFERS",
         ConflictKind::ValueDiffers | ConflictKind::BothChanged => "VALUE_DIFFERS",
-        ConflictKind::RemovedAndChanged | ConflictKind::MovedApart | ConflictKind::DuplicateId => {
-            "KEY_CONFLICT"
-        }
+        ConflictKind::RemovedAndChanged
+        | ConflictKind::MovedApart
+        | ConflictKind::HalfRenamed
+        | ConflictKind::DuplicateId => "KEY_CONFLICT",
         ConflictKind::NamespaceAbsent => "NAMESPACE_ABSENT",
         ConflictKind::NotANamespace => "NOT_A_NAMESPACE",
         ConflictKind::NamespaceNotEmpty => "NAMESPACE_NOT_EMPTY",
