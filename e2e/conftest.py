@@ -1,10 +1,23 @@
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.browser import Tab, launch
+from harness.minio import minio_server
 from harness.server import Server, new_postgres_database
 
 expect.set_options(timeout=15_000)
+
+# No client or server under test may find the developer's cloud account, or look for one.
+for name in [name for name in os.environ if name.startswith(("AWS_", "AZURE_", "GOOGLE_"))]:
+    del os.environ[name]
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    DO_NOT_TRACK="1",
+)
 
 
 @pytest.fixture
@@ -33,6 +46,22 @@ def server(new_server):
 def server_on_each_database(request, new_server):
     args = ["--database-url", new_postgres_database()] if request.param == "postgres" else []
     return new_server(*args).start()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with minio_server(tmp_path_factory.mktemp("minio")) as store:
+        yield store
+
+
+@pytest.fixture
+def server_on_s3(new_server, minio):
+    return new_server(env=minio.new_warehouse()).start()
+
+
+@pytest.fixture(params=["files", "s3"])
+def server_on_each_storage(request):
+    return request.getfixturevalue("server_on_s3" if request.param == "s3" else "server")
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,9 @@ def test_every_route_needs_a_token(server):
     assert len(routes) > 20
     for endpoint in server.http("GET", "/iceberg/v1/config").json()["endpoints"]:
         method, path = endpoint.split()
-        routes.append((method, "/iceberg" + path.format(prefix="main", namespace="a", table="t")))
+        routes.append(
+            (method, "/iceberg" + path.format(prefix="main", namespace="a", table="t", view="v"))
+        )
 
     routes += [("GET", "/api/v1/config"), ("POST", "/api/v2/trees")]
 

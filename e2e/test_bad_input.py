@@ -29,7 +29,7 @@ def test_refusals_name_the_cause(server):
         ("GET", f"{REPO}/log?branch=dev", None, 400, "unknown field `branch`"),
         ("GET", f"{REPO}/log?limit=0", None, 400, "from 1 to 2000"),
         ("GET", f"{REPO}/table?key=a.%00", None, 400, "control characters"),
-        ("GET", f"{REPO}/table?key=a", None, 404, "table a does not exist"),
+        ("GET", f"{REPO}/table?key=a", None, 404, "Table does not exist: a"),
         ("GET", f"{REPO}/refs/%FF", None, 400, "UTF-8"),
         ("GET", "/morag/v1/repos/No!/log", None, 400, "not a valid repository name"),
         ("PUT", f"{REPO}/refs", "{}", 404, "there is no PUT"),
@@ -37,11 +37,11 @@ def test_refusals_name_the_cause(server):
         ("POST", TABLES, "[", 400, "Failed to"),
         ("POST", TABLES, '{"name": "x"}', 400, "missing field `schema`"),
         ("POST", f"{TABLES}/t", '{"requirements": [], "updates": [{"action": "x"}]}', 400, "`x`"),
-        ("POST", f"{TABLES}/no", '{"requirements": [], "updates": []}', 404, "a.no does not exist"),
+        ("POST", f"{TABLES}/no", '{"requirements": [], "updates": []}', 404, "not exist: a.no"),
         ("POST", "/iceberg/v1/main/namespaces", '{"namespace": []}', 400, "may be empty"),
-        ("POST", "/iceberg/v1/main/namespaces", '{"namespace": ["a", "t", "x"]}', 409, "a table"),
+        ("POST", "/iceberg/v1/main/namespaces", '{"namespace": ["a", "t", "x"]}', 409, "same name"),
         ("GET", "/iceberg/v1/main/namespaces/%FF", None, 400, "not UTF-8"),
-        ("GET", "/iceberg/v1/main/namespaces/a/views", None, 404, "does not serve"),
+        ("GET", "/iceberg/v1/main/namespaces/a/functions", None, 404, "does not serve"),
         ("GET", "/iceberg/main", None, 404, "not an Iceberg REST path"),
     ]:
         response = server.http(method, path, data=body, headers=JSON)

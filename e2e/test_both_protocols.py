@@ -53,7 +53,12 @@ def test_what_a_nessie_client_commits_rest_clients_can_read_and_write(server):
         "main", put("a.u", copy_metadata(nessie.content("main", "a.t"), folder, **changes))
     )
 
-    assert set(catalog.load_table("a.u").properties.values()) == {"false"}
+    assert catalog.load_table("a.u").properties == {
+        "gc.enabled": "false",
+        "write.metadata.delete-after-commit.enabled": "false",
+        "write.data.path": f"{folder}/_morag/data",
+        "write.metadata.path": f"{folder}/_morag/metadata",
+    }
     tables.append(catalog, "a.u", 2)
 
     assert tables.read(catalog, "a.u") == [1, 2]
@@ -74,6 +79,7 @@ def test_a_pointer_opens_only_the_tables_own_location(new_server, tmp_path):
     aimed_at_home = copy_metadata(secret, tmp_path / "allowed/aimed", location=str(home))
 
     for stray in (home.parent / "x.json", home / "data/x.json"):
+        stray.parent.mkdir(exist_ok=True)
         stray.write_text("{}")
 
     for name, content, cause in [
@@ -117,7 +123,10 @@ def test_a_bad_pointer_is_named_and_fences_nothing_off(server):
     wrong_snapshot = {**nessie.content("main", "a.t"), "snapshotId": 7}
     nessie.commit("main", put("a.nowhere", nowhere), put("a.t", wrong_snapshot))
 
-    for name, cause in [("a.nowhere", "there is no file"), ("a.t", "cannot read table metadata")]:
+    for name, cause in [
+        ("a.nowhere", "there is no file"),
+        ("a.t", "cannot read .* there is no snapshot 7"),
+    ]:
         with pytest.raises(BadRequestError, match=f"{name}: {cause}"):
             catalog.load_table(name)
     tables.create(catalog, "fin.ledger")
@@ -148,4 +157,4 @@ def test_views_and_unreadable_tables_do_not_break_the_ui(server, admin):
     changes.get_by_text("a.v", exact=True).wait_for()
     assert changes.get_by_role("link").all_inner_texts() == ["a", "a.remote"]
     changes.get_by_role("link", name="a.remote").click()
-    assert "not at a plain local path" in page.get_by_role("alert").inner_text()
+    assert "outside the repository's storage" in page.get_by_role("alert").inner_text()

@@ -46,7 +46,8 @@ def test_namespaces(server):
 
 
 @pytest.mark.parametrize("version", ["1", "2"])
-def test_a_table_keeps_its_whole_history(server, version):
+def test_a_table_keeps_its_whole_history(server_on_each_storage, version):
+    server = server_on_each_storage
     catalog = server.iceberg()
     catalog.create_namespace("a")
     schema = pa.schema([("id", pa.int64()), ("at", pa.timestamp("us"))])
@@ -73,8 +74,12 @@ def test_a_table_keeps_its_whole_history(server, version):
     ]
     assert server.ask("log")[0]["meta"]["properties"]["client"][0].startswith("PyIceberg/")
 
+    table.manage_snapshots().create_tag(table.snapshots()[1].snapshot_id, "early").commit()
+    assert catalog.load_table("a.t").scan().use_ref("early").to_arrow().num_rows == 2
 
-def test_a_staged_create_is_one_commit(server):
+
+def test_a_staged_create_is_one_commit(server_on_each_storage):
+    server = server_on_each_storage
     catalog = server.iceberg()
     catalog.create_namespace("a")
     with catalog.create_table_transaction("a.t", tables.IDS) as transaction:
@@ -153,6 +158,8 @@ def test_awkward_names_round_trip_and_stay_in_the_warehouse(server):
         assert folder.parents[1] == server.folder / "morag-data/warehouse"
     with pytest.raises(exceptions.BadRequestError, match="not a plain path under"):
         catalog.create_table("v1.outside", tables.IDS, location=f"file://{server.folder}/outside")
+    with pytest.raises(exceptions.BadRequestError, match="HTTP clients remove it"):
+        catalog.create_table(("v1", ".."), tables.IDS)
     with pytest.raises(exceptions.BadRequestError, match="at most 500 characters"):
         catalog.create_table(("v1", "x" * 500), tables.IDS)
 
@@ -207,17 +214,35 @@ def test_a_transaction_is_all_or_nothing(server):
     assert all("k" in catalog.load_table(name).properties for name in ("a.x", "a.y"))
 
 
-def test_one_of_many_racing_creates_wins(server_on_each_database):
+@pytest.mark.parametrize("same_location", [False, True])
+def test_one_of_fifty_racing_creates_wins(server_on_each_database, same_location):
     server = server_on_each_database
     server.iceberg().create_namespace("a")
+    token = server.token("racer", "writer:main")
     request = {"name": "t", "schema": {"type": "struct", "fields": []}}
+    request["location"] = f"{server.warehouse}/chosen" if same_location else None
 
     def create(_):
-        return server.http("POST", f"{MAIN}/namespaces/a/tables", json=request).status_code
+        return server.http("POST", f"{MAIN}/namespaces/a/tables", token, json=request).status_code
 
-    with ThreadPoolExecutor(30) as pool:
-        assert sorted(pool.map(create, range(30))) == [200] + [409] * 29
+    with ThreadPoolExecutor(50) as pool:
+        assert sorted(pool.map(create, range(50))) == [200] + [409] * 49
     assert metadata_files(server) == 1
+
+
+def test_writers_of_different_tables_never_conflict(server_on_each_database):
+    server = server_on_each_database
+    names = [f"t{number}" for number in range(16)]
+    for name in names:
+        tables.create(server.iceberg(), f"a.{name}")
+
+    def update(name):
+        path = f"{MAIN}/namespaces/a/tables/{name}"
+        return {server.http("POST", path, json=set_property(p)).status_code for p in "abcde"}
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(update, names)) == [{200}] * 16
+    assert len(server.ask("log", "-n", "200")) == 1 + 16 + 16 * 5
 
 
 def test_racing_writers_of_one_table_lose_no_update(server_on_each_database):

@@ -218,7 +218,7 @@ def test_a_rest_catalog_is_registered_in_one_commit_without_copying(server, sour
     tables.append(server.iceberg(), "a.b.t", 4)
     assert tables.read(server.iceberg(), "a.b.t") == [1, 2, 4]
     assert tables.read(server.iceberg(), "c.with space") == [3]
-    assert "a table named a.b.t already exists" in server.cli(*command).stderr
+    assert "Table already exists: a.b.t" in server.cli(*command).stderr
 
 
 def test_a_list_of_locations_registers_tables_and_views(server, source, tmp_path):
@@ -234,9 +234,9 @@ def test_a_list_of_locations_registers_tables_and_views(server, source, tmp_path
 
     for extra, cause in [
         (f"x.bad,{listing}\n", "it is not Iceberg metadata"),
-        (f"x.bad,{tmp_path}/absent.json\n", "No such file"),
+        (f"x.bad,{tmp_path}/absent.json\n", "no such file"),
         (f"x.y.t,{location}\n", "listed twice"),
-        (f"taken.t,{location}\n", "a table named taken already exists"),
+        (f"taken.t,{location}\n", "Table with same name already exists: taken"),
     ]:
         listing.write_text(rows + extra)
         assert cause in server.cli("import", "catalog", str(listing)).stderr

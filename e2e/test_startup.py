@@ -79,7 +79,7 @@ def test_a_postgres_that_is_not_running_keeps_its_password(tmp_path):
     [
         (["--listen", "19120"], "cannot listen on 19120"),
         (["--database-url", "mysql://127.0.0.1/lake"], "must start with postgres:// or sqlite://"),
-        (["--warehouse", "s3://bucket"], "only a local path or a file:/// URI"),
+        (["--warehouse", "hdfs://host/lake"], "give a local path, or a file:///, s3://"),
         (["--warehouse", "lake#1"], "engines misread"),
         (["--warehouse", "/dev/null/lake"], "cannot write to the warehouse"),
         (["--config", "absent.toml"], "cannot read the config file absent.toml"),

@@ -204,7 +204,7 @@ def test_bad_addresses_explain_themselves(server, admin):
         ("/?ref=a..b", 400, "not a valid ref name"),
         ("/?ref=%FF%", 400, "not a valid ref name"),
         ("/table", 400, "names no table"),
-        ("/table?key=a.t", 404, "table a.t does not exist"),
+        ("/table?key=a.t", 404, "Table does not exist: a.t"),
         ("/commit", 404, "no commit at main yet"),
         ("/nowhere/%FF", 404, "no page at this address"),
     ]:

@@ -6,8 +6,9 @@ from datetime import datetime
 import pytest
 import requests
 
-from harness.jvm import engines, free_port, java_server
+from harness.jvm import engines, java_server
 from harness.nessie import Nessie, delete, namespace, put, table
+from harness.process import free_port
 from harness.server import ADMIN_TOKEN
 
 

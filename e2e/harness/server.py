@@ -130,5 +130,7 @@ class Server:
     def subjects(self, ref: str) -> list[str]:
         return [commit["meta"]["message"].splitlines()[0] for commit in self.ask("log", ref)]
 
-    def iceberg(self, ref: str = "main", token: str = ADMIN_TOKEN) -> Catalog:
-        return load_catalog("morag", type="rest", uri=f"{self.url}/iceberg/{ref}", token=token)
+    def iceberg(self, ref: str = "main", token: str = ADMIN_TOKEN, **more: str) -> Catalog:
+        return load_catalog(
+            "morag", type="rest", uri=f"{self.url}/iceberg/{ref}", token=token, **more
+        )

@@ -66,6 +66,7 @@ pub fn ProblemNote(problem: Problem) -> impl IntoView {
         | ProblemCode::NoSuchCommit
         | ProblemCode::NoSuchNamespace
         | ProblemCode::NoSuchTable
+        | ProblemCode::NoSuchView
         | ProblemCode::NoSuchToken
         | ProblemCode::NoSuchRoute => "Not found",
     };

@@ -71,6 +71,18 @@
               <version>0.99.0</version>
               <classifier>runner</classifier>
             </artifactItem>
+            <artifactItem>
+              <groupId>org.apache.iceberg</groupId>
+              <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+              <version>1.12.0</version>
+              <outputDirectory>${env.MORAG_ENGINES}/jars/rest</outputDirectory>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.apache.iceberg</groupId>
+              <artifactId>iceberg-aws-bundle</artifactId>
+              <version>1.12.0</version>
+              <outputDirectory>${env.MORAG_ENGINES}/jars/rest</outputDirectory>
+            </artifactItem>
           </artifactItems>
         </configuration>
       </plugin>

@@ -13,16 +13,16 @@ pub fn bearer(headers: &HeaderMap) -> Option<Credential<'_>> {
 }
 
 pub fn session(headers: &HeaderMap) -> Option<&str> {
+    cookie(headers, SESSION_COOKIE)
+}
+
+pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     // Other applications on the host may have set cookies that are not ASCII.
     let lines = headers
         .get_all(header::COOKIE)
         .into_iter()
         .filter_map(|line| str::from_utf8(line.as_bytes()).ok());
-    lines
-        .flat_map(Cookie::split_parse)
-        .flatten()
-        .find(|cookie| cookie.name() == SESSION_COOKIE)?
-        .value_raw()
+    lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name)?.value_raw()
 }
 
 /// The header that starts a session in the browser, or with `None` ends it.

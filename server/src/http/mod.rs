@@ -68,6 +68,7 @@ fn problem_response<T: Serialize>(
         | ProblemCode::NoSuchCommit
         | ProblemCode::NoSuchNamespace
         | ProblemCode::NoSuchTable
+        | ProblemCode::NoSuchView
         | ProblemCode::NoSuchToken
         | ProblemCode::NoSuchRoute => StatusCode::NOT_FOUND,
         ProblemCode::AlreadyExists

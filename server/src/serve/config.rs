@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use morag_catalog::{Authentication, DatabaseLocation};
-use morag_tables::Warehouse;
+use morag_tables::{S3Settings, Warehouse};
 use serde::Deserialize;
 
 #[derive(Args)]
@@ -13,10 +13,10 @@ pub struct ServeArgs {
     /// The address and port to serve on [default: 127.0.0.1:19120]
     #[arg(long, env = "MORAG_LISTEN", value_name = "ADDRESS")]
     listen: Option<String>,
-    /// A file:/// URI or a folder for new tables [default: in the data directory]
+    /// A folder, or a file:///, s3://, gs:// or abfss:// URI, for new tables [default: in the data directory]
     #[arg(long, env = "MORAG_WAREHOUSE", value_name = "URI")]
     warehouse: Option<String>,
-    /// Another folder in which tables may lie; may be repeated
+    /// Another folder or bucket in which tables may lie; may be repeated
     #[arg(long, env = "MORAG_ALLOW_LOCATION", value_name = "URI", value_delimiter = ',')]
     allow_location: Vec<String>,
     #[command(flatten)]
@@ -27,6 +27,30 @@ pub struct ServeArgs {
     /// Let every caller do everything, with no token
     #[arg(long)]
     no_auth: bool,
+    #[command(flatten, next_help_heading = "S3")]
+    s3: S3Args,
+}
+
+#[derive(Args)]
+struct S3Args {
+    /// The address of an S3-compatible store [default: AWS_ENDPOINT_URL, or Amazon's]
+    #[arg(long, env = "MORAG_S3_ENDPOINT", value_name = "URL")]
+    s3_endpoint: Option<String>,
+    /// Where engines reach that store, if not at the same address
+    #[arg(long, env = "MORAG_S3_PUBLIC_ENDPOINT", value_name = "URL")]
+    s3_public_endpoint: Option<String>,
+    /// [default: AWS_REGION, or us-east-1]
+    #[arg(long, env = "MORAG_S3_REGION", value_name = "REGION")]
+    s3_region: Option<String>,
+    /// The role to assume for vended credentials; Amazon needs one, MinIO none
+    #[arg(long, env = "MORAG_S3_ROLE_ARN", value_name = "ARN")]
+    s3_role_arn: Option<String>,
+    /// Where to assume it [default: the store's endpoint, or the region's STS]
+    #[arg(long, env = "MORAG_STS_ENDPOINT", value_name = "URL")]
+    sts_endpoint: Option<String>,
+    /// How long vended credentials work, from 15m to 12h [default: 1h]
+    #[arg(long, env = "MORAG_CREDENTIAL_LIFETIME", value_name = "DURATION")]
+    credential_lifetime: Option<String>,
 }
 
 #[derive(Args)]
@@ -50,6 +74,12 @@ struct File {
     listen: Option<String>,
     warehouse: Option<String>,
     allow_location: Vec<String>,
+    s3_endpoint: Option<String>,
+    s3_public_endpoint: Option<String>,
+    s3_region: Option<String>,
+    s3_role_arn: Option<String>,
+    sts_endpoint: Option<String>,
+    credential_lifetime: Option<String>,
 }
 
 pub struct Config {
@@ -82,10 +112,27 @@ impl DatabaseArgs {
     }
 }
 
+impl S3Args {
+    fn over(self, file: &File) -> Result<S3Settings> {
+        let lifetime = self.credential_lifetime.or(file.credential_lifetime.clone());
+        let lifetime = lifetime.as_deref().map(humantime::parse_duration).transpose();
+        Ok(S3Settings {
+            endpoint: self.s3_endpoint.or(file.s3_endpoint.clone()),
+            public_endpoint: self.s3_public_endpoint.or(file.s3_public_endpoint.clone()),
+            region: self.s3_region.or(file.s3_region.clone()),
+            role_arn: self.s3_role_arn.or(file.s3_role_arn.clone()),
+            sts_endpoint: self.sts_endpoint.or(file.sts_endpoint.clone()),
+            credential_lifetime: lifetime
+                .context("--credential-lifetime is not a duration such as 30m")?,
+        })
+    }
+}
+
 impl Config {
     /// Checks every setting, and changes nothing on disk.
     pub fn resolve(args: ServeArgs) -> Result<Self> {
         let (database, data_dir, file) = args.database.over_file()?;
+        let s3 = args.s3.over(&file)?;
         let warehouse = args
             .warehouse
             .or(file.warehouse)
@@ -99,13 +146,16 @@ impl Config {
             admin_token.is_none_or(|token| token.bytes().all(|byte| byte.is_ascii_graphic())),
             "MORAG_ADMIN_TOKEN must be printable ASCII with no spaces, or clients cannot send it"
         );
+        let warehouse = warehouse.context("the data directory's path is not UTF-8")?;
+        let warehouse = Warehouse::new(&warehouse, &also_allowed, s3)?;
+        ensure!(
+            !args.demo || warehouse.uri().starts_with("file:"),
+            "--demo needs a local warehouse"
+        );
         Ok(Self {
             listen: args.listen.or(file.listen).unwrap_or_else(|| "127.0.0.1:19120".to_owned()),
             database,
-            warehouse: Warehouse::new(
-                &warehouse.context("the data directory's path is not UTF-8")?,
-                &also_allowed,
-            )?,
+            warehouse,
             data_dir: file.database_url.is_none().then_some(data_dir),
             authentication: if args.no_auth {
                 Authentication::Off

@@ -36,14 +36,11 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let listener =
         TcpListener::bind(&listen).await.with_context(|| format!("cannot listen on {listen}"))?;
     let url = format!("http://{}", reachable(listener.local_addr()?));
-    for (what, folder) in
-        [("data directory", data_dir.as_deref()), ("warehouse", Some(warehouse.folder()))]
-    {
-        if let Some(folder) = folder {
-            check_writable(folder)
-                .with_context(|| format!("cannot write to the {what} {}", folder.display()))?;
-        }
+    if let Some(folder) = &data_dir {
+        check_writable(folder)
+            .with_context(|| format!("cannot write to the data directory {}", folder.display()))?;
     }
+    warehouse.connect().await?;
     data_dir
         .map(std::fs::create_dir_all)
         .transpose()

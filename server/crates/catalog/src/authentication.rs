@@ -62,6 +62,18 @@ impl Caller {
         Self { client: client.map(|name| name.chars().take(200).collect()), ..self }
     }
 
+    /// When the caller's token stops working.
+    pub fn expires_at(&self) -> Option<Timestamp> {
+        self.principal.token.as_ref()?.details.expires_at
+    }
+
+    /// Tells apart a token and a later one of the same name.
+    pub(crate) fn fingerprint(&self) -> String {
+        let created_at =
+            self.principal.token.as_ref().map(|token| token.details.created_at.micros());
+        format!("{} {}", self.name, created_at.unwrap_or(0))
+    }
+
     pub(crate) fn is_administrator(&self) -> bool {
         self.principal.is_admin && self.principal.token.is_none()
     }

@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use morag_model::{Change, Content, Key, Payload, TablePointer};
+use morag_model::{Change, Content, Key, Payload, ProblemCode, TablePointer};
 use morag_store::Replacement;
+use morag_tables::Writable;
 
 use crate::locations::{Claim, Prepared};
 use crate::{OpenRepo, Result};
@@ -56,7 +57,7 @@ impl OpenRepo {
     }
 
     /// `None` if `new` will do as it is.
-    async fn with_raised_counters(
+    pub(crate) async fn with_raised_counters(
         &self,
         key: &Key,
         old: &Content,
@@ -65,8 +66,12 @@ impl OpenRepo {
     ) -> Result<Option<Content>> {
         let Some(pointer) = new.table().filter(|_| old != new) else { return Ok(None) };
         // A merge or an undo must work on pointers that Morag cannot open, too.
-        let Ok(current) = self.read_metadata(key, old).await else { return Ok(None) };
-        let Ok(restored) = self.read_metadata(key, new).await else { return Ok(None) };
+        let open = async |table| match self.read_metadata(key, table).await {
+            Err(problem) if problem.code == ProblemCode::Unavailable => Err(problem),
+            outcome => Ok(outcome.ok()),
+        };
+        let Some(current) = open(old).await? else { return Ok(None) };
+        let Some(restored) = open(new).await? else { return Ok(None) };
         let Some(raised) = restored.with_counters_of(&current)? else { return Ok(None) };
 
         let file = self.write_metadata(key, &new.id, Claim::Inherited, raised, prepared).await?;

@@ -9,8 +9,9 @@ use morag_model::{
 };
 use morag_store::Edit;
 
+use crate::entries::already_exists;
 use crate::errors::OrProblem;
-use crate::namespaces::{already_exists, check_size, new_content};
+use crate::namespaces::{check_size, new_content};
 use crate::policy::Scope;
 use crate::write::{Proposal, message};
 use crate::{OpenRepo, Result};
@@ -70,7 +71,7 @@ impl OpenRepo {
                 None => changes.push(Change { key, before: None, after: Some(new) }),
                 Some(old)
                     if old.payload == new.payload || old.is_namespace() && new.is_namespace() => {}
-                Some(old) => return Err(already_exists(&key, &old)),
+                Some(old) => return Err(already_exists(new.kind(), &key, &old)),
             }
         }
 

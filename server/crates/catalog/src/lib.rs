@@ -6,8 +6,11 @@
 
 mod authentication;
 mod counters;
+mod delegation;
+mod entries;
 mod errors;
 mod history;
+mod idempotency;
 mod import;
 mod locations;
 mod merge;
@@ -16,10 +19,12 @@ mod operations;
 mod policy;
 mod reading;
 mod refs;
+mod register;
 mod replay;
 mod resolve;
 mod tables;
 mod tokens;
+mod views;
 mod write;
 
 use std::sync::Arc;
@@ -29,13 +34,18 @@ use morag_store::{Principal, Repo, Store, StoreError};
 use morag_tables::Warehouse;
 
 pub use authentication::{Authentication, Caller, Credential, SESSION_LIFETIME};
-pub use morag_store::{Backup, DatabaseLocation, Restore, SCHEMA_VERSION};
+pub use delegation::{PrivateWriter, Ticket, Vended, Writer};
+pub use idempotency::{Attempt, Reserved};
+pub use morag_store::{
+    Backup, DatabaseLocation, IDEMPOTENCY_KEY_LIFETIME, Restore, SCHEMA_VERSION,
+};
 pub use namespaces::PropertyOutcome;
 pub use operations::Operation;
 pub use reading::Standing;
 pub use refs::RefQuery;
 pub use replay::{Replay, Replayed};
 pub use resolve::Resolved;
+pub use tables::Table;
 
 use errors::OrProblem;
 use policy::Policy;

@@ -6,16 +6,20 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use morag_model::{Change, Content, ContentId, Key, ProblemCode, Role};
-use morag_tables::{MetadataFile, NewMetadata, TableArea, home_of, normal_location};
+use morag_model::{
+    Change, Content, ContentId, ContentKind, Key, Payload, Problem, ProblemCode, Role,
+};
+use morag_tables::location::{home_of, normal};
+use morag_tables::{MetadataFile, TableArea, ViewFile, Writable};
 
+use crate::entries::no_such;
 use crate::errors::OrProblem;
 use crate::{OpenRepo, Result};
 
 /// What a write has stored ahead of its commit.
 #[derive(Default)]
 pub(crate) struct Prepared {
-    files: Vec<Arc<MetadataFile>>,
+    files: Vec<String>,
     /// Bindings of tables that only the commit would create.
     new_tables: Vec<(String, ContentId)>,
 }
@@ -29,6 +33,28 @@ pub(crate) enum Claim {
     Inherited,
 }
 
+impl Prepared {
+    pub fn note_new_table(&mut self, location: String, id: &ContentId) {
+        self.new_tables.push((location, id.clone()));
+    }
+}
+
+impl Claim {
+    pub fn after<F: Writable>(base: &F, next: &F) -> Self {
+        if base.home() == next.home() { Self::Inherited } else { Self::Moved }
+    }
+}
+
+pub(crate) fn overlap(key: &Key, location: &str) -> Problem {
+    let cause = "overlaps another table's, which only an administrator's commit may do";
+    ProblemCode::Forbidden.because(format!("the location of {key} ({location}) {cause}"))
+}
+
+pub(crate) fn outside_area(key: &Key, location: &str) -> Problem {
+    let cause = "is outside the repository's storage; see --allow-location";
+    ProblemCode::Forbidden.because(format!("the location of {key} ({location}) {cause}"))
+}
+
 impl OpenRepo {
     pub(crate) fn area(&self) -> TableArea {
         self.warehouse.area(&self.info().name)
@@ -39,43 +65,56 @@ impl OpenRepo {
         key: &Key,
         table: &Content,
     ) -> Result<Arc<MetadataFile>> {
-        let pointer = table
-            .table()
-            .ok_or_else(|| ProblemCode::NoSuchTable.because(format!("{key} is not a table")))?;
-        let home = home_of(&pointer.metadata_location);
-        if let Some(home) = &home
-            && !self.repo.is_bound(home, &table.id).await.or_problem()?
-            && self.area().allows(home)
-            && !self.has_file(table).await
-        {
-            return Err(ProblemCode::Invalid
-                .because(format!("{key}: there is no file {}", pointer.metadata_location)));
-        }
-        // An administrator who merely looks at a table must not thereby share another's location with it.
-        self.require_bound(key, &table.id, home, false).await?;
-        let file = self.warehouse.read(pointer).await;
-        file.map_err(|problem| problem.code.because(format!("{key}: {problem}")))
+        let pointer = table.table().ok_or_else(|| no_such(ContentKind::Table, key))?;
+        self.require_own_file(key, table).await?;
+        self.warehouse.read(pointer).await.map_err(|problem| about(key, problem))
     }
 
-    pub(crate) async fn write_metadata(
+    pub(crate) async fn read_view(&self, key: &Key, view: &Content) -> Result<Arc<ViewFile>> {
+        let Payload::View(pointer) = &view.payload else {
+            return Err(no_such(ContentKind::View, key));
+        };
+        self.require_own_file(key, view).await?;
+        self.warehouse.read_view(pointer).await.map_err(|problem| about(key, problem))
+    }
+
+    async fn require_own_file(&self, key: &Key, content: &Content) -> Result<()> {
+        let file = content.metadata_location().unwrap_or_default();
+        let home = home_of(file);
+        if let Some(home) = &home
+            && !self.repo.is_bound(home, &content.id).await.or_problem()?
+            && self.area().allows(home)
+            && !self.has_file(content).await?
+        {
+            return Err(ProblemCode::Invalid.because(format!("{key}: there is no file {file}")));
+        }
+        // An administrator who merely looks at a table must not thereby share another's location with it.
+        self.require_bound(key, &content.id, home, false).await.map(drop)
+    }
+
+    pub(crate) async fn write_metadata<F: Writable>(
         &self,
         key: &Key,
         id: &ContentId,
         claim: Claim,
-        metadata: NewMetadata,
+        file: F,
         prepared: &mut Prepared,
-    ) -> Result<Arc<MetadataFile>> {
-        let home = self
-            .require_bound(
-                key,
-                id,
-                normal_location(metadata.table_location()),
-                claim != Claim::Inherited && self.may_share(),
-            )
-            .await?;
-        prepared.new_tables.extend((claim == Claim::NewTable).then(|| (home, id.clone())));
-        let file = self.warehouse.write(metadata).await?;
-        prepared.files.push(file.clone());
+    ) -> Result<Arc<F>> {
+        let (file, share) = (Arc::new(file), claim != Claim::Inherited && self.may_share());
+        // They differ if the owner has set `write.metadata.path`.
+        let mut locations = vec![normal(file.home()), home_of(file.location())];
+        locations.dedup();
+        for location in locations {
+            let bound = self.require_bound(key, id, location, share).await?;
+            if claim == Claim::NewTable {
+                prepared.note_new_table(bound, id);
+            }
+        }
+        self.warehouse.write(file.clone()).await?;
+        prepared.files.push(file.location().to_owned());
+        if let Some(table) = file.clone().as_table().filter(|_| claim != Claim::Inherited) {
+            self.warehouse.create_write_folders(&table).await?;
+        }
         Ok(file)
     }
 
@@ -92,7 +131,9 @@ impl OpenRepo {
     }
 
     pub(crate) async fn discard(&self, prepared: &Prepared) {
-        self.warehouse.discard_all(&prepared.files).await;
+        for file in &prepared.files {
+            self.warehouse.discard(file).await;
+        }
         for (location, id) in &prepared.new_tables {
             if let Err(error) = self.repo.unbind_location(location, id).await {
                 tracing::warn!(location, %error, "could not free the location of a table that was not created");
@@ -104,9 +145,8 @@ impl OpenRepo {
     /// else can. One that cannot be claimed stays stored, and unread.
     pub(crate) async fn claim_locations(&self, changes: &[Change], anywhere: bool) {
         let area = self.area();
-        let home = |content: &Content| {
-            Some((home_of(&content.table()?.metadata_location)?, content.id.clone()))
-        };
+        let home =
+            |content: &Content| Some((home_of(content.metadata_location()?)?, content.id.clone()));
         // A rename must not lend an administrator's right to a pointer that someone else wrote.
         let mut seen: HashSet<_> =
             changes.iter().filter_map(|change| home(change.before.as_ref()?)).collect();
@@ -115,7 +155,7 @@ impl OpenRepo {
             if let Some(binding) =
                 home(content).filter(|(location, _)| anywhere || area.allows(location))
                 && !seen.contains(&binding)
-                && self.has_file(content).await
+                && self.has_file(content).await.unwrap_or(false)
             {
                 seen.insert(binding.clone());
                 wanted.push(binding);
@@ -129,18 +169,19 @@ impl OpenRepo {
     }
 
     /// A pointer to nothing binds nothing, or a writer could fence off any folder.
-    async fn has_file(&self, table: &Content) -> bool {
-        match table.table() {
-            Some(pointer) => self.warehouse.exists(&pointer.metadata_location).await,
-            None => false,
+    async fn has_file(&self, content: &Content) -> Result<bool> {
+        match content.metadata_location() {
+            Some(file) => self.warehouse.exists(file).await,
+            None => Ok(false),
         }
     }
 
-    fn may_share(&self) -> bool {
+    pub(crate) fn may_share(&self) -> bool {
         self.policy.holds_everywhere(Role::Admin)
     }
 
-    async fn require_bound(
+    /// Binds the location if it is free, or with `share` in any case.
+    pub(crate) async fn require_bound(
         &self,
         key: &Key,
         id: &ContentId,
@@ -148,25 +189,27 @@ impl OpenRepo {
         share: bool,
     ) -> Result<String> {
         let Some(location) = location else {
-            return Err(ProblemCode::Invalid
-                .because(format!("Morag cannot open {key}: it is not at a plain local path")));
+            return Err(ProblemCode::Invalid.because(format!(
+                "Morag cannot open {key}: it is not at a plain path in a known kind of storage"
+            )));
         };
         if self.repo.is_bound(&location, id).await.or_problem()? {
             return Ok(location);
+        } else if !self.area().allows(&location) {
+            return Err(outside_area(key, &location));
         }
-        let cause = if !self.area().allows(&location) {
-            "is outside the repository's storage; see --allow-location"
-        } else if self
+        match self
             .repo
             .bind_locations(&[(location.clone(), id.clone())], share)
             .await
-            .or_problem()?
-            == [true]
+            .or_problem()?[..]
         {
-            return Ok(location);
-        } else {
-            "overlaps another table's, which only an administrator's commit may do"
-        };
-        Err(ProblemCode::Forbidden.because(format!("the location of {key} ({location}) {cause}")))
+            [true] => Ok(location),
+            _ => Err(overlap(key, &location)),
+        }
     }
+}
+
+fn about(key: &Key, problem: Problem) -> Problem {
+    problem.code.because(format!("{key}: {problem}"))
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use morag_model::{
-    Change, Content, ContentId, Key, Payload, Problem, ProblemCode, Properties, Revision,
+    Change, Content, ContentId, ContentKind, Key, Payload, ProblemCode, Properties, Revision,
 };
 
+use crate::entries::{already_exists, check_reachable, no_such};
 use crate::errors::OrProblem;
 use crate::resolve::Resolved;
-use crate::write::retry_lost_races;
+use crate::write::{message, retry_lost_races};
 use crate::{OpenRepo, Result};
 
 /// Contents are stored in the key tree, so commits to neighbouring keys rewrite them.
@@ -28,14 +29,15 @@ pub(crate) fn new_content(payload: Payload) -> Result<Content> {
     Ok(Content { id: new_id()?, payload })
 }
 
-pub(crate) fn already_exists(key: &Key, found: &Content) -> Problem {
-    ProblemCode::AlreadyExists.because(format!("a {} named {key} already exists", found.kind()))
-}
-
 impl OpenRepo {
     pub async fn namespace(&self, revision: &Revision, key: &Key) -> Result<Properties> {
         let found = self.namespace_at(&self.resolve(revision).await?, key).await?;
         Ok(found.namespace_properties().cloned().unwrap_or_default())
+    }
+
+    /// Where its tables go, unless it has a `location` property.
+    pub fn usual_location(&self, namespace: &Key) -> String {
+        self.area().namespace_location(namespace)
     }
 
     /// Creates missing parents too.
@@ -47,6 +49,7 @@ impl OpenRepo {
     ) -> Result<()> {
         let permit = self.permit_commit(branch)?;
         permit.require(key, true)?;
+        check_reachable(key)?;
         let payload = namespace_payload(properties.clone())?;
         retry_lost_races(|| async {
             let head = self.head_for(&permit).await?;
@@ -54,7 +57,7 @@ impl OpenRepo {
             for level in key.ancestors().chain([key.clone()]) {
                 let payload = match self.content_at(&head, &level, true).await? {
                     Some(found) if level == *key || !found.is_namespace() => {
-                        return Err(already_exists(&level, &found));
+                        return Err(already_exists(ContentKind::Namespace, &level, &found));
                     }
                     Some(_) => continue,
                     None if level == *key => payload.clone(),
@@ -66,7 +69,7 @@ impl OpenRepo {
                     after: Some(new_content(payload)?),
                 });
             }
-            self.commit_changes(&permit, changes, format!("Create namespace {key}")).await
+            self.commit_changes(&permit, changes, message(format!("Create namespace {key}"))).await
         })
         .await
     }
@@ -92,7 +95,7 @@ impl OpenRepo {
                 self.commit_changes(
                     &permit,
                     vec![change],
-                    format!("Change the properties of namespace {key}"),
+                    message(format!("Change the properties of namespace {key}")),
                 )
                 .await?;
             }
@@ -121,16 +124,15 @@ impl OpenRepo {
                 );
             }
             let change = Change { key: key.clone(), before: Some(before), after: None };
-            self.commit_changes(&permit, vec![change], format!("Drop namespace {key}")).await
+            self.commit_changes(&permit, vec![change], message(format!("Drop namespace {key}")))
+                .await
         })
         .await
     }
 
     pub(crate) async fn namespace_at(&self, at: &Resolved, key: &Key) -> Result<Content> {
         let found = self.content_at(at, key, true).await?.filter(Content::is_namespace);
-        found.ok_or_else(|| {
-            ProblemCode::NoSuchNamespace.because(format!("namespace {key} does not exist"))
-        })
+        found.ok_or_else(|| no_such(ContentKind::Namespace, key))
     }
 
     /// Refuses by the name alone, so a refusal does not tell whether the key exists.

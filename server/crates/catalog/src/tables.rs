@@ -4,27 +4,45 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use morag_model::wording::counted;
-use morag_model::{Change, Content, ContentId, Key, Payload, Problem, ProblemCode, Revision};
-use morag_tables::{MetadataFile, NewMetadata, TableChange, TableDefinition, describe};
+use morag_model::{Change, Content, ContentId, ContentKind, Key, ProblemCode, Revision};
+use morag_tables::location::normal;
+use morag_tables::{MetadataFile, TableChange, TableDefinition, Writable, describe};
 
+use crate::entries::no_such;
 use crate::locations::{Claim, Prepared};
-use crate::namespaces::{already_exists, new_id};
+use crate::namespaces::new_id;
 use crate::policy::WritePermit;
-use crate::resolve::Resolved;
-use crate::write::retry_lost_races;
-use crate::{OpenRepo, Result};
+use crate::write::{message, message_by, retry_lost_races};
+use crate::{OpenRepo, Resolved, Result};
 
 const MAX_TABLES_PER_COMMIT: usize = 10_000;
+const TABLE: ContentKind = ContentKind::Table;
+
+/// A table that the caller may read.
+pub struct Table {
+    /// `None` while it is only staged.
+    pub(crate) id: Option<ContentId>,
+    pub file: Arc<MetadataFile>,
+}
+
+/// One table's part in a commit.
+struct Step {
+    file: Arc<MetadataFile>,
+    change: Change,
+    /// `None` if the table stays as it is.
+    message: Option<String>,
+}
+
+impl Table {
+    pub fn is_staged(&self) -> bool {
+        self.id.is_none()
+    }
+}
 
 impl OpenRepo {
-    pub async fn table(&self, revision: &Revision, key: &Key) -> Result<Arc<MetadataFile>> {
-        let content = self.table_at(&self.resolve(revision).await?, key).await?;
-        self.read_metadata(key, &content).await
-    }
-
-    /// Succeeds if the table exists, without reading its metadata.
-    pub async fn require_table(&self, revision: &Revision, key: &Key) -> Result<()> {
-        self.table_at(&self.resolve(revision).await?, key).await.map(drop)
+    pub async fn table(&self, revision: &Revision, key: &Key) -> Result<Table> {
+        let content = self.entry_at(&self.resolve(revision).await?, TABLE, key).await?;
+        Ok(Table { file: self.read_metadata(key, &content).await?, id: Some(content.id) })
     }
 
     /// The metadata that the table would have. Nothing is stored until a commit creates it.
@@ -33,10 +51,14 @@ impl OpenRepo {
         branch: &Revision,
         key: &Key,
         definition: TableDefinition,
-    ) -> Result<NewMetadata> {
-        let permit = self.permit_tables(branch, [key])?;
-        self.require_vacant(&self.head_for(&permit).await?, key).await?;
-        definition.into_metadata(key, &self.area())
+    ) -> Result<Table> {
+        let (permit, id) = (self.permit_entries(branch, [key])?, new_id()?);
+        let default_location =
+            self.place_new(&self.head_for(&permit).await?, TABLE, key, &id).await?;
+        let file = definition.into_file(default_location, &self.area())?;
+        self.require_free(key, &id, &normal(file.home()).unwrap_or_default()).await?;
+        self.warehouse.create_write_folders(&file).await?;
+        Ok(Table { id: None, file: Arc::new(file) })
     }
 
     pub async fn create_table(
@@ -44,25 +66,13 @@ impl OpenRepo {
         branch: &Revision,
         key: &Key,
         definition: TableDefinition,
-    ) -> Result<Arc<MetadataFile>> {
-        let permit = self.permit_tables(branch, [key])?;
-        retry_lost_races(|| async {
-            let mut prepared = Prepared::default();
-            let create = async {
-                let (metadata, id) =
-                    (self.stage_table(branch, key, definition.clone()).await?, new_id()?);
-                let file =
-                    self.write_metadata(key, &id, Claim::NewTable, metadata, &mut prepared).await?;
-                let change =
-                    Change { key: key.clone(), before: None, after: Some(pointing_at(&file, id)) };
-                self.commit_changes(&permit, vec![change], format!("Create table {key}"))
-                    .await
-                    .map(|()| file)
-            };
-            let outcome = create.await;
-            self.discard_if_unused(&prepared, outcome).await
-        })
-        .await
+    ) -> Result<Table> {
+        let first_file = |location| {
+            let file = definition.clone().into_file(location, &self.area())?;
+            Ok((file, message(format!("Create table {key}"))))
+        };
+        let (id, file) = self.create_entry(branch, TABLE, key, first_file).await?;
+        Ok(Table { id: Some(id), file })
     }
 
     /// Applies all the changes in one commit, or none. Returns each table's new metadata.
@@ -71,7 +81,7 @@ impl OpenRepo {
         branch: &Revision,
         changes: &[(Key, TableChange)],
     ) -> Result<Vec<Arc<MetadataFile>>> {
-        let permit = self.permit_tables(branch, changes.iter().map(|(key, _)| key))?;
+        let permit = self.permit_entries(branch, changes.iter().map(|(key, _)| key))?;
         if changes.len() > MAX_TABLES_PER_COMMIT {
             return Err(
                 ProblemCode::Invalid.because("a transaction may change at most 10,000 tables")
@@ -84,35 +94,17 @@ impl OpenRepo {
             );
         }
         retry_lost_races(|| async {
-            let mut prepared = Prepared::default();
-            let outcome = self.try_commit_tables(&permit, changes, &mut prepared).await;
-            self.discard_if_unused(&prepared, outcome).await
-        })
-        .await
-    }
-
-    /// Drops the name. The files stay, because history and other branches use them.
-    pub async fn drop_table(&self, branch: &Revision, key: &Key) -> Result<()> {
-        let permit = self.permit_tables(branch, [key])?;
-        retry_lost_races(|| async {
-            let before = self.table_at(&self.head_for(&permit).await?, key).await?;
-            let change = Change { key: key.clone(), before: Some(before), after: None };
-            self.commit_changes(&permit, vec![change], format!("Drop table {key}")).await
-        })
-        .await
-    }
-
-    pub async fn rename_table(&self, branch: &Revision, from: &Key, to: &Key) -> Result<()> {
-        let permit = self.permit_tables(branch, [from, to])?;
-        retry_lost_races(|| async {
-            let head = self.head_for(&permit).await?;
-            let table = self.table_at(&head, from).await?;
-            self.require_vacant(&head, to).await?;
-            let changes = vec![
-                Change { key: from.clone(), before: Some(table.clone()), after: None },
-                Change { key: to.clone(), before: None, after: Some(table) },
-            ];
-            self.commit_changes(&permit, changes, format!("Rename table {from} to {to}")).await
+            let (head, mut prepared) = (self.head_for(&permit).await?, Prepared::default());
+            let outcome = self.try_commit_tables(&permit, &head, changes, &mut prepared).await;
+            match self.discard_if_unused(&prepared, outcome).await {
+                // A refusal would make the client delete files that the table uses.
+                Err(refusal)
+                    if matches!(refusal.code, ProblemCode::Conflict | ProblemCode::Invalid) =>
+                {
+                    self.as_already_committed(&head, changes).await?.ok_or(refusal)
+                }
+                outcome => outcome,
+            }
         })
         .await
     }
@@ -120,81 +112,91 @@ impl OpenRepo {
     async fn try_commit_tables(
         &self,
         permit: &WritePermit,
+        head: &Resolved,
         requested: &[(Key, TableChange)],
         prepared: &mut Prepared,
     ) -> Result<Vec<Arc<MetadataFile>>> {
-        let head = self.head_for(permit).await?;
         let (mut files, mut changes, mut messages) = (Vec::new(), Vec::new(), Vec::new());
         for (key, change) in requested {
-            let before = match self.content_at(&head, key, false).await? {
-                Some(found) if found.table().is_some() => Some(found),
+            let step = match self.content_at(head, key, false).await? {
+                Some(found) if found.kind() == TABLE => {
+                    self.update_step(key, found, change, prepared).await?
+                }
                 _ if change.creates_table() => {
-                    self.require_vacant(&head, key).await.map(|()| None)?
+                    self.create_step(permit, head, key, change, prepared).await?
                 }
-                _ => return Err(no_such_table(key)),
+                _ => return Err(no_such(TABLE, key)),
             };
-            let base = match &before {
-                Some(content) => Some(self.read_metadata(key, content).await?),
-                None => None,
-            };
-            let (file, after) = match change.apply(base.as_deref(), key, &self.area())? {
-                Some(metadata) => {
-                    let claim = match &base {
-                        None => Claim::NewTable,
-                        Some(base) if base.table_location() != metadata.table_location() => {
-                            Claim::Moved
-                        }
-                        Some(_) => Claim::Inherited,
-                    };
-                    let id = before.as_ref().map_or_else(new_id, |table| Ok(table.id.clone()))?;
-                    let file = self.write_metadata(key, &id, claim, metadata, prepared).await?;
-                    messages.push(describe(key, change, base.as_deref(), &file));
-                    (file.clone(), Some(pointing_at(&file, id)))
-                }
-                // It stays in the commit, unchanged, so that its requirements still hold then.
-                None => (base.ok_or_else(|| no_such_table(key))?, before.clone()),
-            };
-            changes.push(Change { key: key.clone(), before, after });
-            files.push(file);
+            files.push(step.file);
+            changes.push(step.change);
+            messages.extend(step.message);
         }
-        if let Some(message) = joined(&messages) {
-            self.commit_changes(permit, changes, message).await?;
+        if let Some(text) = joined(&messages) {
+            let engine = requested.iter().find_map(|(_, change)| change.engine());
+            self.commit_changes(permit, changes, message_by(engine, text)).await?;
         }
         Ok(files)
     }
 
-    fn permit_tables<'a>(
+    async fn create_step(
         &self,
-        branch: &Revision,
-        keys: impl IntoIterator<Item = &'a Key>,
-    ) -> Result<WritePermit> {
-        let permit = self.permit_commit(branch)?;
-        keys.into_iter().try_for_each(|key| permit.require(key, false))?;
-        Ok(permit)
+        permit: &WritePermit,
+        head: &Resolved,
+        key: &Key,
+        change: &TableChange,
+        prepared: &mut Prepared,
+    ) -> Result<Step> {
+        let id = new_id()?;
+        let file = change.create(self.place_new(head, TABLE, key, &id).await?, &self.area())?;
+        let file = self.write_first_file(permit, TABLE, key, &id, file, prepared).await?;
+        let after = Some(Content { id, payload: file.payload() });
+        let message = Some(describe(key, change, None, &file));
+        Ok(Step { file, change: Change { key: key.clone(), before: None, after }, message })
     }
 
-    async fn table_at(&self, at: &Resolved, key: &Key) -> Result<Content> {
-        let found = self.content_at(at, key, false).await?;
-        found.filter(|content| content.table().is_some()).ok_or_else(|| no_such_table(key))
+    async fn update_step(
+        &self,
+        key: &Key,
+        before: Content,
+        change: &TableChange,
+        prepared: &mut Prepared,
+    ) -> Result<Step> {
+        let base = self.read_metadata(key, &before).await?;
+        let to =
+            |after| Change { key: key.clone(), before: Some(before.clone()), after: Some(after) };
+        let Some(next) = change.apply(&base, &self.area())? else {
+            // It stays in the commit, unchanged, so that its requirements still hold then.
+            return Ok(Step { file: base, change: to(before.clone()), message: None });
+        };
+        let claim = Claim::after(&*base, &next);
+        let file = self.write_metadata(key, &before.id, claim, next, prepared).await?;
+        let message = Some(describe(key, change, Some(&base), &file));
+        Ok(Step {
+            change: to(Content { id: before.id.clone(), payload: file.payload() }),
+            file,
+            message,
+        })
     }
 
-    /// The key is free, and its namespace exists.
-    async fn require_vacant(&self, head: &Resolved, key: &Key) -> Result<()> {
-        if let Some(namespace) = key.parent() {
-            self.namespace_at(head, &namespace).await?;
+    /// The tables, if they show that this is a repeat of a commit that has landed.
+    async fn as_already_committed(
+        &self,
+        head: &Resolved,
+        requested: &[(Key, TableChange)],
+    ) -> Result<Option<Vec<Arc<MetadataFile>>>> {
+        let (mut files, mut marks) = (Vec::new(), Vec::new());
+        for (key, change) in requested {
+            let Some(table) =
+                self.content_at(head, key, false).await?.filter(|found| found.kind() == TABLE)
+            else {
+                return Ok(None);
+            };
+            let file = self.read_metadata(key, &table).await?;
+            marks.extend(change.has_landed_in(&file));
+            files.push(file);
         }
-        self.content_at(head, key, false)
-            .await?
-            .map_or(Ok(()), |found| Err(already_exists(key, &found)))
+        Ok((marks.contains(&true) && !marks.contains(&false)).then_some(files))
     }
-}
-
-fn no_such_table(key: &Key) -> Problem {
-    ProblemCode::NoSuchTable.because(format!("table {key} does not exist"))
-}
-
-fn pointing_at(file: &MetadataFile, id: ContentId) -> Content {
-    Content { id, payload: Payload::Table(file.pointer()) }
 }
 
 /// One message for what happened to several tables, or `None` if nothing did.

@@ -26,7 +26,7 @@ impl OpenRepo {
             .expires_in_seconds
             .map(|seconds| Timestamp::now().after(Duration::from_secs(seconds)));
         // A token cannot outlive the token that made it.
-        let own = self.caller.principal.token.as_ref().and_then(|token| token.details.expires_at);
+        let own = self.caller.expires_at();
         let secret = format!("{SECRET_PREFIX}{}", random_secret());
         let token = NewToken {
             name: request.name,

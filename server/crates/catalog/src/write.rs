@@ -55,6 +55,12 @@ pub(crate) fn message(message: String) -> CommitMeta {
     CommitMeta { message, ..CommitMeta::default() }
 }
 
+/// Also records the engine, if the metadata that it sent names it.
+pub(crate) fn message_by(engine: Option<String>, text: String) -> CommitMeta {
+    let properties = engine.map(|engine| ("engine".to_owned(), vec![engine])).into_iter().collect();
+    CommitMeta { properties, ..message(text) }
+}
+
 impl OpenRepo {
     /// In a dry run, conflicts are part of the report. Otherwise they are an error.
     pub(crate) async fn submit(&self, mut proposal: Proposal) -> Result<WriteReport> {
@@ -193,9 +199,9 @@ impl OpenRepo {
         &self,
         permit: &WritePermit,
         changes: Vec<Change>,
-        text: String,
+        meta: CommitMeta,
     ) -> Result<()> {
-        let steps = vec![(Edit::Commit(changes), message(text))];
+        let steps = vec![(Edit::Commit(changes), meta)];
         self.submit(Proposal::new(permit.clone(), Scope::everything(), steps)).await.map(drop)
     }
 

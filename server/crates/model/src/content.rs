@@ -117,6 +117,15 @@ impl Content {
             _ => None,
         }
     }
+
+    /// Of a table or a view.
+    pub fn metadata_location(&self) -> Option<&str> {
+        match &self.payload {
+            Payload::Table(table) => Some(&table.metadata_location),
+            Payload::View(view) => Some(&view.metadata_location),
+            Payload::Namespace { .. } | Payload::Other { .. } => None,
+        }
+    }
 }
 
 /// An Iceberg snapshot ID. It is a string in JSON, because JavaScript rounds

@@ -12,6 +12,7 @@ word_enum! {
         NoSuchCommit => "no_such_commit",
         NoSuchNamespace => "no_such_namespace",
         NoSuchTable => "no_such_table",
+        NoSuchView => "no_such_view",
         NoSuchToken => "no_such_token",
         NoSuchRoute => "no_such_route",
         AlreadyExists => "already_exists",

@@ -51,6 +51,8 @@ const TABLES: &[Table] = tables! {
     commit_aliases(2): repository_id Integer, alias Bytes, hash Bytes;
     locations(3): location Text, repository_id Integer, content_id Text;
     settings(2): repository_id Integer, name Text, value Text;
+    idempotency_keys(2): repository_id Integer, key_hash Bytes, request_hash Bytes, outcome Bytes,
+        created_at Integer;
 };
 
 const ROWS_PER_CHUNK: i64 = 2000;

@@ -3,7 +3,7 @@
 use morag_model::ContentId;
 use quick_cache::sync::Cache;
 
-use crate::db::{Statement, sql};
+use crate::db::{Row, Statement, sql};
 use crate::{Repo, RepoId, Result};
 
 /// Bindings that exist. One is removed only with a table that never came to be.
@@ -13,7 +13,46 @@ pub(crate) fn new_cache() -> LocationCache {
     Cache::new(20_000)
 }
 
+pub struct Binding {
+    pub location: String,
+    /// `None` for a table of another repository.
+    pub table: Option<ContentId>,
+}
+
 impl Repo {
+    /// The bindings of `path` and of the folders around it, innermost first.
+    pub async fn bindings_around(&self, path: &str) -> Result<Vec<Binding>> {
+        let select =
+            sql("SELECT * FROM locations WHERE location IN ").list(with_outer_folders(path));
+        let rows = self.store().db().fetch(select.push(" ORDER BY location DESC")).await?;
+        let binding = |row: &Row| {
+            let is_own = RepoId(row.get("repository_id")?) == self.id();
+            Ok(Binding {
+                location: row.get("location")?,
+                table: is_own.then(|| row.parse("content_id")).transpose()?,
+            })
+        };
+        rows.iter().map(binding).collect()
+    }
+
+    /// The table's locations in which no other table has one.
+    pub async fn whole_locations_of(&self, table: &ContentId) -> Result<Vec<String>> {
+        let select = sql(
+            "SELECT location FROM locations own WHERE repository_id = $1 AND content_id = $2 \
+            AND NOT EXISTS (SELECT 1 FROM locations other \
+                WHERE other.location >= own.location || '/' AND other.location < own.location || '0' \
+                AND NOT (other.repository_id = $1 AND other.content_id = $2)) \
+            ORDER BY location",
+        );
+        let rows = self.store().db().fetch(select.bind(self.id()).bind(table.as_str())).await?;
+        rows.iter().map(|row| row.get("location")).collect()
+    }
+
+    /// Whether another table's location equals, holds or lies in this one.
+    pub async fn is_taken(&self, location: &str, table: &ContentId) -> Result<bool> {
+        Ok(!self.store().db().fetch(self.select_overlap(location, table)).await?.is_empty())
+    }
+
     pub async fn is_bound(&self, location: &str, table: &ContentId) -> Result<bool> {
         let (cache, binding) =
             (&self.store().0.locations, (self.id(), table.clone(), location.to_owned()));
@@ -75,13 +114,16 @@ impl Repo {
             "SELECT location FROM locations WHERE NOT (repository_id = $2 AND content_id = $3) \
             AND (location = $1 OR (location >= $4 AND location < $5) OR location IN ",
         );
-        let outer = location.match_indices('/').map(|(end, _)| &location[..end]);
         // '0' is the character after '/'.
         let inner = (format!("{location}/"), format!("{location}0"));
         let select = self
             .with_binding(select, location, table)
             .bind(inner.0.as_str())
             .bind(inner.1.as_str());
-        select.list(outer.chain([location])).push(") LIMIT 1")
+        select.list(with_outer_folders(location)).push(") LIMIT 1")
     }
+}
+
+fn with_outer_folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }

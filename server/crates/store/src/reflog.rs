@@ -53,6 +53,15 @@ impl Repo {
         rows.iter().map(|row| row.parse("name")).collect()
     }
 
+    /// Up to `limit` movements since `time` by which a ref took over others' work: all but plain commits.
+    pub async fn handovers_since(&self, time: Timestamp, limit: usize) -> Result<Vec<ReflogEntry>> {
+        let select = sql("SELECT * FROM reflog WHERE repository_id = $1 AND moved_at >= $2 \
+            AND action <> 'commit' LIMIT $3");
+        let select =
+            select.bind(self.id()).bind(time).bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        self.store().db().fetch(select).await?.iter().map(entry_from).collect()
+    }
+
     pub(crate) async fn log_movements(
         &self,
         transaction: &mut Transaction,

@@ -1,23 +1,41 @@
-//! Where tables live. Only local files are supported.
+//! Where tables live, and their metadata files there.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::Path;
 use std::sync::Arc;
 
-use morag_model::{Payload, Problem, ProblemCode, RepoName, TablePointer};
+use morag_model::{Payload, Problem, ProblemCode, RepoName, TablePointer, ViewPointer};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use serde_json::value::RawValue;
 
-use crate::area::{URI_SYNTAX, local_path};
-use crate::validate::blaming_the_input;
-use crate::{MetadataFile, NewMetadata, TableArea, foreign};
+use crate::location::{self, Parts, URI_SYNTAX};
+use crate::storage::{self, MAX_FILE_BYTES, Storage};
+use crate::{MetadataFile, S3, S3Settings, TableArea, ViewFile, foreign, invalid};
 
 pub struct Warehouse {
-    /// An absolute path with no trailing slash.
+    /// In normal form, like `also_allowed`, except that it may be a whole bucket.
     root: String,
     also_allowed: Vec<String>,
+    storage: Storage,
     cache: Cache<String, Arc<MetadataFile>, BySize>,
+}
+
+/// The metadata file of a table or a view.
+pub trait Writable: Send + Sync {
+    /// Of the file.
+    fn location(&self) -> &str;
+
+    /// The location of the table or the view, as the file spells it.
+    fn home(&self) -> &str;
+
+    fn json(&self) -> &RawValue;
+
+    fn payload(&self) -> Payload;
+
+    fn as_table(self: Arc<Self>) -> Option<Arc<MetadataFile>> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -31,28 +49,47 @@ impl Weighter<String, Arc<MetadataFile>> for BySize {
 }
 
 impl Warehouse {
-    /// Takes `file:` URIs or paths, and touches nothing yet. Tables may also lie under `also_allowed`.
-    pub fn new(uri: &str, also_allowed: &[String]) -> Result<Self, Problem> {
+    /// Takes URIs or paths, and touches nothing yet. Tables may also lie under `also_allowed`.
+    pub fn new(uri: &str, also_allowed: &[String], s3: S3Settings) -> Result<Self, Problem> {
         const CACHE_BYTES: u64 = 64 << 20;
-        let also_allowed = also_allowed
-            .iter()
-            .map(|uri| Ok(format!("file://{}", folder(uri)?)))
-            .collect::<Result<_, Problem>>()?;
+        let root = folder(uri)?;
+        let also_allowed =
+            also_allowed.iter().map(|uri| folder(uri)).collect::<Result<Vec<_>, _>>()?;
+        let storage =
+            Storage::new([&root].into_iter().chain(&also_allowed), s3).map_err(invalid)?;
         let cache = Cache::with_weighter(CACHE_BYTES as usize / 16_384, CACHE_BYTES, BySize);
-        Ok(Self { root: folder(uri)?, also_allowed, cache })
+        Ok(Self { root, also_allowed, storage, cache })
     }
 
-    pub fn uri(&self) -> String {
-        format!("file://{}", self.root)
+    /// Makes sure that the warehouse takes files, and finds out what its store offers.
+    pub async fn connect(&self) -> Result<(), Problem> {
+        let written = self.storage.check_writable(&self.root).await;
+        written.map_err(|error| {
+            invalid(format!("cannot write to the warehouse {}: {}", self.root, gist(&error)))
+        })?;
+        let on_s3 = [&self.root]
+            .into_iter()
+            .chain(&self.also_allowed)
+            .find(|folder| location::is_on_s3(folder));
+        match self.s3().zip(on_s3) {
+            Some((s3, folder)) => {
+                s3.try_vending(&format!("{folder}/.morag-probe")).await.map_err(invalid)
+            }
+            None => Ok(()),
+        }
     }
 
-    /// It is created with the first table.
-    pub fn folder(&self) -> &Path {
-        Path::new(&self.root)
+    pub fn uri(&self) -> &str {
+        &self.root
+    }
+
+    /// `None` if no table may lie on S3.
+    pub fn s3(&self) -> Option<&S3> {
+        self.storage.s3.as_ref()
     }
 
     pub fn area(&self, repo: &RepoName) -> TableArea {
-        TableArea::new(&self.uri(), &self.also_allowed, repo)
+        TableArea::new(&self.root, &self.also_allowed, repo)
     }
 
     /// The caller must have checked that the file is the table's own.
@@ -61,130 +98,139 @@ impl Warehouse {
         if let Some(file) = self.cache.get(location).filter(|file| file.suits(pointer)) {
             return Ok(file);
         }
-        let unreadable = |code: ProblemCode, cause: &dyn ToString| {
-            code.because(format!("cannot read table metadata {location}: {}", cause.to_string()))
-        };
-        let text = read_text(location).await.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound
-            | io::ErrorKind::InvalidData
-            | io::ErrorKind::InvalidInput
-            | io::ErrorKind::Other => unreadable(ProblemCode::Invalid, &error),
-            _ => unreadable(ProblemCode::Internal, &error),
-        })?;
-        let parse = || {
-            MetadataFile::parse(pointer, text)
-                .map_err(|error| unreadable(ProblemCode::Invalid, &error))
-        };
-        let file = Arc::new(blaming_the_input(parse)?);
+        let file = Arc::new(self.parse(location, |text| MetadataFile::parse(pointer, text)).await?);
         self.cache.insert(location.to_owned(), file.clone());
         Ok(file)
     }
 
-    pub async fn exists(&self, location: &str) -> bool {
-        match local_path(location) {
-            Some(path) => tokio::fs::metadata(path).await.is_ok_and(|found| found.is_file()),
-            None => false,
-        }
+    /// The caller must have checked that the file is the view's own.
+    pub async fn read_view(&self, pointer: &ViewPointer) -> Result<Arc<ViewFile>, Problem> {
+        self.parse(&pointer.metadata_location, |text| ViewFile::parse(pointer, text))
+            .await
+            .map(Arc::new)
+    }
+
+    pub async fn exists(&self, location: &str) -> Result<bool, Problem> {
+        self.storage.exists(location).await.map_err(|error| failure("look for", location, &error))
     }
 
     /// What to store for the table or view whose metadata is at `location`.
     pub async fn inspect(&self, location: &str) -> Result<Payload, Problem> {
-        let refuse = |cause: &dyn ToString| {
-            ProblemCode::Invalid
-                .because(format!("cannot register {location}: {}", cause.to_string()))
+        let to_pointer = |text: &str| {
+            let pointer = serde_json::from_str(text)
+                .ok()
+                .and_then(|metadata| foreign::pointer_to(location, &metadata));
+            pointer.ok_or_else(|| invalid("it is not Iceberg metadata"))
         };
-        let text = read_text(location).await.map_err(|error| refuse(&error))?;
-        let pointer = serde_json::from_str(&text)
-            .ok()
-            .and_then(|metadata| foreign::pointer_to(location, &metadata));
-        pointer.ok_or_else(|| refuse(&"it is not Iceberg metadata"))
+        self.parse(location, to_pointer).await
     }
 
     /// Returns once the new file would survive a power cut.
-    pub async fn write(&self, metadata: NewMetadata) -> Result<Arc<MetadataFile>, Problem> {
-        let file = Arc::new(metadata.into_file());
-        let pending = file.clone();
-        let written = tokio::task::spawn_blocking(move || {
-            let path = local_path(pending.location()).ok_or(io::ErrorKind::Unsupported)?;
-            write_durably(Path::new(path), pending.json().get().as_bytes())
-        });
-        if let Err(error) = written.await.map_err(io::Error::other).flatten() {
-            self.discard_all(std::slice::from_ref(&file)).await;
-            let cause = format!("cannot write table metadata {}: {error}", file.location());
-            let is_blocked_by_a_file =
-                matches!(error.kind(), io::ErrorKind::NotADirectory | io::ErrorKind::AlreadyExists);
-            return Err(if is_blocked_by_a_file {
-                ProblemCode::Invalid
-            } else {
-                ProblemCode::Internal
-            }
-            .because(cause));
+    pub async fn write(&self, file: Arc<impl Writable>) -> Result<(), Problem> {
+        let location = file.location().to_owned();
+        if let Err(error) = self.storage.write(&location, file.json().get().into()).await {
+            self.discard(&location).await;
+            return Err(failure("write the metadata file", &location, &error));
         }
-        self.cache.insert(file.location().to_owned(), file.clone());
-        Ok(file)
+        if let Some(table) = file.as_table() {
+            self.cache.insert(location, table);
+        }
+        Ok(())
     }
 
-    /// Removes files that `write` made and that no commit can have used.
-    pub async fn discard_all(&self, files: &[Arc<MetadataFile>]) {
-        for file in files {
-            self.cache.remove(file.location());
-            if let Some(path) = local_path(file.location())
-                && let Err(error) = tokio::fs::remove_file(path).await
-            {
-                tracing::debug!(path, %error, "could not remove an unused metadata file");
-            }
+    /// DuckDB creates no local folders. The caller must have checked the table's location.
+    pub async fn create_write_folders(&self, table: &MetadataFile) -> Result<(), Problem> {
+        let Some(home) = location::normal(table.home()) else { return Ok(()) };
+        for folder in table
+            .write_folders()
+            .filter_map(location::normal)
+            .filter(|folder| location::is_inside(folder, &home))
+        {
+            self.storage
+                .create_folder(&folder)
+                .await
+                .map_err(|error| failure("create the folder", &folder, &error))?;
+        }
+        Ok(())
+    }
+
+    /// Removes a file that `write` made and that no commit can have used.
+    pub async fn discard(&self, location: &str) {
+        self.cache.remove(location);
+        if let Err(error) = self.storage.delete(location).await {
+            tracing::debug!(location, %error, "could not remove an unused metadata file");
         }
     }
+
+    async fn parse<T>(
+        &self,
+        location: &str,
+        parse: impl FnOnce(&str) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let text = self.storage.read(location).await.and_then(unzipped);
+        let text = text.map_err(|error| failure("read the metadata file", location, &error))?;
+        parse(&text).map_err(|problem| {
+            invalid(format!("cannot read the metadata file {location}: {problem}"))
+        })
+    }
+}
+
+fn failure(action: &str, location: &str, error: &io::Error) -> Problem {
+    if error.kind() == io::ErrorKind::NotFound {
+        invalid(format!("cannot {action} {location}: there is no such file"))
+    } else if storage::is_permanent(error) {
+        invalid(format!("cannot {action} {location}: {error}"))
+    } else {
+        // A store's words describe the installation, so they stay in the log.
+        tracing::error!(location, %error, "the storage failed");
+        ProblemCode::Unavailable.because(format!(
+            "cannot {action} {location}: the storage failed; the server's log has the cause"
+        ))
+    }
+}
+
+/// A store's refusal quotes a page of XML.
+fn gist(error: &io::Error) -> String {
+    let text = error.to_string();
+    let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
+    let gist =
+        element("Code").zip(element("Message")).map(|(code, message)| format!("{code}: {message}"));
+    gist.unwrap_or(text).replace('\n', " ")
+}
+
+fn unzipped(bytes: Vec<u8>) -> io::Result<String> {
+    if bytes.starts_with(&[0x1F, 0x8B]) {
+        return io::read_to_string(flate2::read::GzDecoder::new(&*bytes).take(MAX_FILE_BYTES));
+    }
+    String::from_utf8(bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }
 
 fn folder(uri: &str) -> Result<String, Problem> {
-    let invalid =
-        |cause: &str| ProblemCode::Invalid.because(format!("cannot keep tables in {uri}: {cause}"));
-    let path = match local_path(uri) {
-        Some(path) => path,
-        None if uri.contains("://") => {
-            return Err(invalid("only a local path or a file:/// URI is supported"));
+    let refuse = |cause: &str| invalid(format!("cannot keep tables in {uri}: {cause}"));
+    let local = |path: &str| {
+        let path =
+            storage::absolute(Path::new(path)).map_err(|error| refuse(&error.to_string()))?;
+        match path.to_str() {
+            None => Err(refuse("its path is not UTF-8")),
+            Some("/") => Err(refuse("they need a folder of their own")),
+            Some(path) => Ok(format!("file://{path}")),
         }
-        None => uri,
     };
-    let root = normalized(Path::new(path)).map_err(|error| invalid(&error.to_string()))?;
-    match root.to_str() {
-        None => Err(invalid("its path is not UTF-8")),
-        Some("/") => Err(invalid("they need a folder of their own")),
-        Some(root) if root.contains(URI_SYNTAX) => {
-            Err(invalid("engines misread a path that holds '#', '?' or '%'"))
+    let folder = match Parts::of(uri) {
+        Some(parts) if parts.is_local() => local(&format!("/{}", parts.path))?,
+        Some(parts) => format!("{}/{}", parts.root(), parts.path).trim_end_matches('/').to_owned(),
+        None if uri.contains("://") => {
+            return Err(refuse("give a local path, or a file:///, s3://, gs:// or abfss:// URI"));
         }
-        Some(root) => Ok(root.to_owned()),
+        None => local(uri)?,
+    };
+    if folder.contains(URI_SYNTAX) {
+        Err(refuse("engines misread a path that holds '#', '?' or '%'"))
+    } else if location::normal(&format!("{folder}/table")).is_none()
+        || location::around_own_folder(&folder).is_some()
+    {
+        Err(refuse("it is not a plain path, or has a folder named _morag"))
+    } else {
+        Ok(folder)
     }
-}
-
-async fn read_text(location: &str) -> io::Result<String> {
-    let path =
-        local_path(location).ok_or_else(|| io::Error::other("it is not a local file"))?.to_owned();
-    tokio::task::spawn_blocking(move || foreign::read_text(&path)).await?
-}
-
-/// Absolute and free of `..`, since every table's location starts with it.
-fn normalized(path: &Path) -> io::Result<PathBuf> {
-    let mut normal = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        if component == std::path::Component::ParentDir {
-            normal = normal.canonicalize()?;
-            normal.pop();
-        } else {
-            normal.push(component);
-        }
-    }
-    Ok(normal)
-}
-
-fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let new_folders = folder.ancestors().take_while(|folder| !folder.exists()).count();
-    fs::create_dir_all(folder)?;
-    let mut file = File::create_new(path)?;
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    // A name is durable only once the folder that lists it is.
-    folder.ancestors().take(new_folders + 1).try_for_each(|folder| File::open(folder)?.sync_all())
 }

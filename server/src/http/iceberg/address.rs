@@ -2,7 +2,10 @@
 //! `[/repos/{repo}]/iceberg[/{ref}]/v1[/{prefix}]/{resource}`.
 //!
 //! Clients differ on escaping a prefix, so it has only characters that need
-//! none: `~` stands for `/`, and `~~` for `@`. No ref name holds `//`.
+//! none: `~` stands for `/`, and `~~` for `@`. No ref name holds `//`. A prefix that
+//! starts with `~` names its repository first: `~eu~etl~today`.
+
+use std::fmt::Display;
 
 use morag_model::{Problem, ProblemCode, RepoName, Revision};
 
@@ -10,7 +13,8 @@ use crate::http::decoded_segments;
 
 #[derive(Debug, PartialEq)]
 pub struct Address {
-    pub repo: RepoName,
+    /// `None` is the default repository.
+    pub repo: Option<RepoName>,
     /// `None` is the default branch.
     pub revision: Option<Revision>,
     /// Decoded segments.
@@ -20,35 +24,68 @@ pub struct Address {
 const RESOURCES: [&str; 5] = ["namespaces", "tables", "transactions", "views", "oauth"];
 
 /// `revision` must have no steps.
-pub fn prefix_for(revision: &Revision) -> String {
-    revision.to_string().replace('/', "~").replace('@', "~~")
+pub fn prefix_for(repo: &RepoName, revision: &Revision) -> String {
+    let revision = revision.to_string().replace('/', "~").replace('@', "~~");
+    if *repo == RepoName::default() { revision } else { format!("~{repo}~{revision}") }
 }
 
-fn parse_prefix(prefix: &str) -> Result<Revision, Problem> {
-    Ok(prefix.replace("~~", "@").replace('~', "/").parse()?)
+fn parse_prefix(prefix: &str) -> Result<(Option<RepoName>, Revision), Problem> {
+    let (repo, revision) = match prefix.strip_prefix('~').and_then(|rest| rest.split_once('~')) {
+        Some((repo, revision)) => (Some(repo.parse()?), revision),
+        None => (None, without_warehouse(prefix)),
+    };
+    Ok((repo, revision.replace("~~", "@").replace('~', "/").parse()?))
+}
+
+/// Nessie's clients may follow a ref with `|` and the name of a warehouse.
+fn without_warehouse(text: &str) -> &str {
+    text.split_once('|').map_or(text, |(revision, _)| revision)
+}
+
+/// The one choice that the URI and another setting make between them.
+pub fn agreed<T: PartialEq + Display>(
+    in_uri: Option<T>,
+    other: Option<T>,
+) -> Result<Option<T>, Problem> {
+    match (in_uri, other) {
+        (Some(a), Some(b)) if a != b => Err(ProblemCode::Invalid
+            .because(format!("the URI chooses {a}, but the warehouse or the prefix chooses {b}"))),
+        (a, b) => Ok(a.or(b)),
+    }
 }
 
 impl Address {
     pub fn parse(path: &str) -> Result<Self, Problem> {
         let segments = decoded_segments(path)?;
         let (repo, rest) = match segments.as_slice() {
-            [repos, repo, _iceberg, rest @ ..] if repos == "repos" => (repo.parse()?, rest),
-            all => (RepoName::default(), all.get(1..).unwrap_or_default()),
+            [repos, repo, _iceberg, rest @ ..] if repos == "repos" => (Some(repo.parse()?), rest),
+            all => (None, all.get(1..).unwrap_or_default()),
         };
-        let (revision, resource) = split(rest)?;
-        Ok(Self { repo, revision, resource: resource.to_vec() })
+        let address = split(rest)?;
+        Ok(Self { repo: agreed(repo, address.repo)?, ..address })
     }
 }
 
 /// `v1` may also be part of a ref's name or a table's, so each reading is
 /// tried, the one that a configured client produces first.
-fn split(segments: &[String]) -> Result<(Option<Revision>, &[String]), Problem> {
+fn split(segments: &[String]) -> Result<Address, Problem> {
     const MAX_REF_SEGMENTS: usize = 128;
-    let in_url =
-        |v1: usize| (v1 > 0).then(|| segments[..v1].join("/").parse::<Revision>()).transpose();
+    let in_url = |v1: usize| {
+        let text = segments[..v1].join("/");
+        Some(without_warehouse(&text))
+            .filter(|text| !text.is_empty())
+            .map(str::parse::<Revision>)
+            .transpose()
+    };
+    let unprefixed = |v1: usize| {
+        Ok(Address { repo: None, revision: in_url(v1)?, resource: segments[v1 + 1..].to_vec() })
+    };
     let is_resource =
         |index: usize| segments.get(index).is_some_and(|word| RESOURCES.contains(&word.as_str()));
-    let prefixed = |v1: usize| Ok((Some(parse_prefix(&segments[v1 + 1])?), &segments[v1 + 2..]));
+    let prefixed = |v1: usize| {
+        let (repo, revision) = parse_prefix(&segments[v1 + 1])?;
+        Ok(Address { repo, revision: Some(revision), resource: segments[v1 + 2..].to_vec() })
+    };
     let marks =
         || (0..segments.len().min(MAX_REF_SEGMENTS + 1)).filter(|&index| segments[index] == "v1");
 
@@ -56,10 +93,10 @@ fn split(segments: &[String]) -> Result<(Option<Revision>, &[String]), Problem> 
         && v1 == "v1"
         && config == "config"
     {
-        return Ok((in_url(before.len())?, &segments[before.len() + 1..]));
+        return unprefixed(before.len());
     }
     let repeats_the_url = |&v1: &usize| match (in_url(v1), parse_prefix(&segments[v1 + 1])) {
-        (Ok(Some(url)), Ok(prefix)) => url.ref_name() == prefix.ref_name(),
+        (Ok(Some(url)), Ok((_, prefix))) => url.ref_name() == prefix.ref_name(),
         _ => false,
     };
     if let Some(v1) = marks().filter(|&v1| is_resource(v1 + 2)).rfind(repeats_the_url) {
@@ -69,7 +106,7 @@ fn split(segments: &[String]) -> Result<(Option<Revision>, &[String]), Problem> 
         if is_resource(v1 + 2) && (v1 == 0 || !is_resource(v1 + 1)) {
             return prefixed(v1);
         } else if is_resource(v1 + 1) {
-            return Ok((in_url(v1)?, &segments[v1 + 1..]));
+            return unprefixed(v1);
         }
     }
     Err(ProblemCode::NoSuchRoute.because(
@@ -84,7 +121,8 @@ mod tests {
     fn read(path: &str) -> String {
         let Address { repo, revision, resource } = Address::parse(path).unwrap();
         format!(
-            "{repo} {} {}",
+            "{} {} {}",
+            repo.unwrap_or_default(),
             revision.map_or("-".into(), |revision| revision.to_string()),
             resource.join("|")
         )
@@ -100,6 +138,10 @@ mod tests {
             ("/iceberg/main~2/v1/main~~1f2e3d4c/namespaces", "default main@1f2e3d4c namespaces"),
             ("/iceberg/main/v1/dev/namespaces", "default dev namespaces"),
             ("/iceberg/etl/today/v1/namespaces/tables", "default etl/today namespaces|tables"),
+            ("/iceberg/v1/~eu~etl~today/namespaces", "eu etl/today namespaces"),
+            ("/iceberg/dev%7Clake/v1/config", "default dev config"),
+            ("/iceberg/v1/etl%2Fx%7Clake/namespaces", "default etl/x namespaces"),
+            ("/iceberg/dev/v1/oauth/tokens", "default dev oauth|tokens"),
             ("/iceberg/v1/tables/rename", "default - tables|rename"),
         ] {
             assert_eq!(read(path), expected, "{path}");
@@ -122,7 +164,7 @@ mod tests {
                 read(&format!("/iceberg/{branch}/v1/config")),
                 format!("default {branch} config")
             );
-            let prefix = prefix_for(&branch.parse().unwrap());
+            let prefix = prefix_for(&RepoName::default(), &branch.parse().unwrap());
             for resource in [
                 "namespaces",
                 "tables/rename",

@@ -7,24 +7,44 @@ use serde_json::{Value, json};
 
 use crate::http::problem_response;
 
-pub struct IcebergError(Problem);
+pub struct IcebergError {
+    problem: Problem,
+    /// The name for `ProblemCode::Invalid`.
+    invalid_as: &'static str,
+}
+
+impl IcebergError {
+    /// For a fault after a commit has landed. Any other status would invite the client to delete its files.
+    pub fn after_commit(self) -> Self {
+        let cause = format!(
+            "the request has been carried out, but its result cannot be shown: {}",
+            self.problem
+        );
+        ProblemCode::OutcomeUnknown.because(cause).into()
+    }
+
+    /// Java's callers expect a bad view to be reported as its own catalogs do it.
+    pub fn about_a_view(problem: Problem) -> Self {
+        Self { problem, invalid_as: "IllegalArgumentException" }
+    }
+}
 
 impl From<Problem> for IcebergError {
     fn from(problem: Problem) -> Self {
-        Self(problem)
+        Self { problem, invalid_as: "BadRequestException" }
     }
 }
 
 impl From<Invalid> for IcebergError {
     fn from(invalid: Invalid) -> Self {
-        Self(invalid.into())
+        Problem::from(invalid).into()
     }
 }
 
 impl IntoResponse for IcebergError {
     fn into_response(self) -> Response {
-        let exception = match self.0.code {
-            ProblemCode::Invalid => "BadRequestException",
+        let exception = match self.problem.code {
+            ProblemCode::Invalid => self.invalid_as,
             ProblemCode::Unauthenticated => "NotAuthorizedException",
             ProblemCode::Forbidden => "ForbiddenException",
             ProblemCode::NoSuchRepository => "NoSuchWarehouseException",
@@ -34,6 +54,7 @@ impl IntoResponse for IcebergError {
             | ProblemCode::NoSuchRoute => "NotFoundException",
             ProblemCode::NoSuchNamespace => "NoSuchNamespaceException",
             ProblemCode::NoSuchTable => "NoSuchTableException",
+            ProblemCode::NoSuchView => "NoSuchViewException",
             ProblemCode::AlreadyExists => "AlreadyExistsException",
             ProblemCode::NamespaceNotEmpty => "NamespaceNotEmptyException",
             ProblemCode::Conflict | ProblemCode::RefMoved => "CommitFailedException",
@@ -41,7 +62,9 @@ impl IntoResponse for IcebergError {
             ProblemCode::OutcomeUnknown => "CommitStateUnknownException",
             ProblemCode::Internal => "ServiceFailureException",
         };
-        problem_response(&self.0, |status| error_body(status, exception, &self.0.message))
+        problem_response(&self.problem, |status| {
+            error_body(status, exception, &self.problem.message)
+        })
     }
 }
 

@@ -1,22 +1,14 @@
 use std::collections::BTreeSet;
 
 use axum::Json;
-use axum::extract::Query;
-use axum::http::{StatusCode, Uri};
+use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use morag_model::{ContentKind, Key, Problem, ProblemCode, Properties};
-use percent_encoding::percent_decode_str;
+use morag_model::{Key, Properties};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::error::error_body;
-use super::{Reply, Target, namespace_key, no_content};
-
-#[derive(Deserialize)]
-struct ListParams {
-    #[serde(default)]
-    parent: String,
-}
+use super::{Reply, Target, no_content};
 
 #[derive(Deserialize)]
 pub struct CreateNamespace {
@@ -31,26 +23,6 @@ pub struct UpdateProperties {
 }
 
 impl Target {
-    pub async fn list_namespaces(&self, uri: &Uri) -> Reply {
-        let query = Query::<ListParams>::try_from_uri(uri);
-        let parent = query
-            .map_err(|rejection| ProblemCode::Invalid.because(rejection.body_text()))?
-            .0
-            .parent;
-        let list = async |parent: &str| {
-            let parent = (!parent.is_empty()).then(|| namespace_key(parent)).transpose()?;
-            self.children(parent.as_ref(), ContentKind::Namespace).await
-        };
-        // PyIceberg escapes `parent` twice.
-        let unescaped = percent_decode_str(&parent).decode_utf8_lossy();
-        let found = match list(&parent).await {
-            Err(_) if unescaped != parent => list(&unescaped).await?,
-            outcome => outcome?,
-        };
-        Ok(Json(json!({"namespaces": found.iter().map(Key::elements).collect::<Vec<_>>()}))
-            .into_response())
-    }
-
     pub async fn create_namespace(&self, request: CreateNamespace) -> Reply {
         let (key, properties) =
             (Key::new(request.namespace)?, request.properties.unwrap_or_default());
@@ -59,7 +31,14 @@ impl Target {
     }
 
     pub async fn load_namespace(&self, key: &Key) -> Reply {
-        describe(key, &self.repo.namespace(&self.revision, key).await?)
+        let mut properties = self.repo.namespace(&self.revision, key).await?;
+        // Trino creates tables only in a namespace that has a location.
+        if self.client.is_java {
+            properties
+                .entry("location".to_owned())
+                .or_insert_with(|| self.repo.usual_location(key));
+        }
+        describe(key, &properties)
     }
 
     pub async fn drop_namespace(&self, key: &Key) -> Reply {
@@ -82,20 +61,6 @@ impl Target {
             json!({"updated": updated, "removed": outcome.removed, "missing": outcome.missing}),
         )
         .into_response())
-    }
-
-    /// All in one page, which the spec allows and Trino needs.
-    pub(super) async fn children(
-        &self,
-        namespace: Option<&Key>,
-        kind: ContentKind,
-    ) -> Result<Vec<Key>, Problem> {
-        let entries = self.repo.entries(&self.revision, namespace, None, usize::MAX).await?.entries;
-        Ok(entries
-            .into_iter()
-            .filter(|entry| entry.content.kind() == kind)
-            .map(|entry| entry.key)
-            .collect())
     }
 }
 

@@ -1,18 +1,14 @@
-use axum::Json;
 use axum::response::IntoResponse;
-use morag_model::{ContentKind, Invalid, Key, ProblemCode};
-use morag_tables::{MetadataFile, TableChange, TableDefinition};
-use serde::{Deserialize, Serialize};
+use axum::{Extension, Json};
+use morag_model::{ContentKind, Key, ProblemCode};
+use morag_tables::{MetadataFile, Presentation, TableChange, TableDefinition, Writable};
+use serde::Deserialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 
-use super::{Reply, Target, no_content};
-
-#[derive(Deserialize)]
-struct Identifier {
-    namespace: Vec<String>,
-    name: String,
-}
+use super::idempotency::Repeat;
+use super::names::{Identifier, Named, same_revision};
+use super::storage::Access;
+use super::{IcebergError, Reply, Target, no_content, query};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,9 +20,11 @@ pub struct CreateTable {
 }
 
 #[derive(Deserialize)]
-pub struct RenameTable {
-    source: Identifier,
-    destination: Identifier,
+#[serde(rename_all = "kebab-case")]
+pub struct RegisterTable {
+    name: String,
+    metadata_location: String,
+    overwrite: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -42,83 +40,83 @@ struct NamedChange {
     change: TableChange,
 }
 
-/// The stored JSON goes out as it is, without being parsed again.
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-struct TableResult<'a> {
-    /// Absent while the table is only staged.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    metadata_location: Option<&'a str>,
-    metadata: &'a RawValue,
+#[derive(Deserialize)]
+struct LoadParams {
+    snapshots: Option<Snapshots>,
 }
 
-impl Identifier {
-    fn into_key(self) -> Result<Key, Invalid> {
-        Key::new(self.namespace)?.child(&self.name)
-    }
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Snapshots {
+    All,
+    Refs,
 }
 
 impl Target {
-    pub async fn list_tables(&self, namespace: &Key) -> Reply {
-        let tables = self.children(Some(namespace), ContentKind::Table).await?;
-        let identifiers =
-            tables.iter().map(|key| json!({"namespace": namespace.elements(), "name": key.name()}));
-        Ok(Json(json!({"identifiers": identifiers.collect::<Vec<_>>()})).into_response())
-    }
-
     pub async fn create_table(&self, namespace: &Key, request: CreateTable) -> Reply {
-        let key = namespace.child(&request.name)?;
+        let named = self.named(namespace, &request.name).await?;
         if request.stage_create == Some(true) {
-            let staged = self.repo.stage_table(&self.revision, &key, request.definition).await?;
-            return Ok(Json(TableResult { metadata_location: None, metadata: staged.json() })
-                .into_response());
+            let staged =
+                self.repo.stage_table(&named.revision, &named.key, request.definition).await?;
+            let reply = self.access_to(&named, &staged).await?.staged_reply(&staged.file)?;
+            return Ok((Extension(Repeat::Rerun), reply).into_response());
         }
-        stored(&*self.repo.create_table(&self.revision, &key, request.definition).await?)
+        let table = self.repo.create_table(&named.revision, &named.key, request.definition).await?;
+        written(&named, self.access_after_commit(&named, &table).await, &table.file)
     }
 
-    pub async fn load_table(&self, key: &Key) -> Reply {
-        stored(&*self.repo.table(&self.revision, key).await?)
+    pub async fn register_table(&self, namespace: &Key, request: RegisterTable) -> Reply {
+        let (named, overwrite) =
+            (self.named(namespace, &request.name).await?, request.overwrite == Some(true));
+        let table = self
+            .repo
+            .register_table(&named.revision, &named.key, &request.metadata_location, overwrite)
+            .await?;
+        written(&named, self.access_after_commit(&named, &table).await, &table.file)
     }
 
-    pub async fn check_table(&self, key: &Key) -> Reply {
-        self.repo.require_table(&self.revision, key).await?;
-        no_content()
+    pub async fn unregister_table(&self, named: &Named) -> Reply {
+        let file = self.repo.unregister_table(&named.revision, &named.key).await?;
+        let metadata = file.presented(Presentation::default())?;
+        Ok(Json(json!({"metadata-location": file.location(), "metadata": metadata}))
+            .into_response())
     }
 
-    pub async fn commit_table(&self, key: Key, change: TableChange) -> Reply {
-        let files = self.repo.commit_tables(&self.revision, &[(key, change)]).await?;
-        stored(
-            files
-                .first()
-                .ok_or_else(|| ProblemCode::Internal.because("the commit returned no table"))?,
+    pub async fn load_table(&self, named: &Named) -> Reply {
+        let only_referenced = query::<LoadParams>(&self.uri)?.snapshots == Some(Snapshots::Refs);
+        let table = self.repo.table(&named.revision, &named.key).await?;
+        self.access_to(named, &table).await?.reply(
+            &table.file,
+            only_referenced,
+            &self.client.known_etags,
         )
     }
 
+    pub async fn commit_table(&self, named: &Named, change: TableChange) -> Reply {
+        let changes = [(named.key.clone(), change)];
+        let files = self.repo.commit_tables(&named.revision, &changes).await?;
+        let file = files
+            .first()
+            .ok_or_else(|| ProblemCode::Internal.because("the commit returned no table"))?;
+        written(named, self.continued_access(file, &changes[0].1), file)
+    }
+
     pub async fn commit_transaction(&self, request: CommitTransaction) -> Reply {
-        let changes = request
-            .table_changes
-            .into_iter()
-            .map(|named| Ok((named.identifier.into_key()?, named.change)));
+        let (mut first, mut changes) = (None, Vec::new());
+        for NamedChange { identifier, change } in request.table_changes {
+            let named = self.identified(identifier).await?;
+            same_revision(first.get_or_insert_with(|| named.clone()), &named)?;
+            changes.push((named.key, change));
+        }
         self.repo
-            .commit_tables(&self.revision, &changes.collect::<Result<Vec<_>, Invalid>>()?)
+            .commit_tables(first.as_ref().map_or(&self.revision, |first| &first.revision), &changes)
             .await?;
-        no_content()
-    }
-
-    /// `purgeRequested` changes nothing: other branches and history share the files.
-    pub async fn drop_table(&self, key: &Key) -> Reply {
-        self.repo.drop_table(&self.revision, key).await?;
-        no_content()
-    }
-
-    pub async fn rename_table(&self, request: RenameTable) -> Reply {
-        let (from, to) = (request.source.into_key()?, request.destination.into_key()?);
-        self.repo.rename_table(&self.revision, &from, &to).await?;
         no_content()
     }
 }
 
-fn stored(file: &MetadataFile) -> Reply {
-    Ok(Json(TableResult { metadata_location: Some(file.location()), metadata: file.json() })
-        .into_response())
+fn written(named: &Named, access: Access, file: &MetadataFile) -> Reply {
+    // The commit has landed, so no status may say otherwise.
+    let reply = access.reply(file, false, &[]).map_err(IcebergError::after_commit)?;
+    Ok((Extension(Repeat::Load(ContentKind::Table, named.spelling.clone())), reply).into_response())
 }

@@ -107,5 +107,7 @@ pub async fn get_table(
     Repo(repo): Repo,
     Params(params): Params<TableParams>,
 ) -> Reply<TableSummary> {
-    Ok(Json(repo.table(&repo.or_default_branch(params.revision), &params.key).await?.summary()))
+    Ok(Json(
+        repo.table(&repo.or_default_branch(params.revision), &params.key).await?.file.summary()?,
+    ))
 }

@@ -26,7 +26,7 @@ impl From<Problem> for NessieError {
             ProblemCode::Invalid => "BAD_REQUEST",
             ProblemCode::Forbidden => "FORBIDDEN",
             ProblemCode::NoSuchRef | ProblemCode::NoSuchCommit => "REFERENCE_NOT_FOUND",
-            ProblemCode::NoSuchTable => "CONTENT_NOT_FOUND",
+            ProblemCode::NoSuchTable | ProblemCode::NoSuchView => "CONTENT_NOT_FOUND",
             ProblemCode::NoSuchNamespace => "NAMESPACE_NOT_FOUND",
             ProblemCode::AlreadyExists => "REFERENCE_ALREADY_EXISTS",
             ProblemCode::NamespaceNotEmpty => "NAMESPACE_NOT_EMPTY",
@@ -70,6 +70,7 @@ impl NessieError {
         match error.0.problem.code {
             ProblemCode::AlreadyExists => error.0.code = "NAMESPACE_ALREADY_EXISTS",
             ProblemCode::NoSuchTable
+            | ProblemCode::NoSuchView
             | ProblemCode::NoSuchNamespace
             | ProblemCode::NamespaceNotEmpty => {}
             _ => return error,

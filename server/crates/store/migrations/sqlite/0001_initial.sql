@@ -37,6 +37,7 @@ CREATE TABLE reflog (
 ) STRICT;
 CREATE INDEX reflog_by_ref ON reflog (repository_id, name, id);
 CREATE INDEX reflog_by_head ON reflog (repository_id, new_head);
+CREATE INDEX reflog_of_handovers ON reflog (repository_id, moved_at) WHERE action <> 'commit';
 
 CREATE TABLE users (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -95,6 +96,7 @@ CREATE TABLE locations (
     content_id TEXT NOT NULL,
     PRIMARY KEY (location, repository_id, content_id)
 ) STRICT;
+CREATE INDEX locations_by_content ON locations (repository_id, content_id);
 
 CREATE TABLE settings (
     repository_id INTEGER NOT NULL REFERENCES repositories,
@@ -102,3 +104,14 @@ CREATE TABLE settings (
     value TEXT NOT NULL,
     PRIMARY KEY (repository_id, name)
 ) STRICT;
+
+-- Requests that a client may repeat. The outcome is NULL until it is known.
+CREATE TABLE idempotency_keys (
+    repository_id INTEGER NOT NULL REFERENCES repositories,
+    key_hash BLOB NOT NULL,
+    request_hash BLOB NOT NULL,
+    outcome BLOB,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (repository_id, key_hash)
+) STRICT;
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);

@@ -4,7 +4,15 @@ use serde_json::{Value, from_value, json};
 use crate::*;
 
 fn area() -> TableArea {
-    Warehouse::new("file:///lake/", &["/old".into()]).unwrap().area(&RepoName::default())
+    TableArea::new("file:///lake", &[], &RepoName::default())
+}
+
+fn home() -> String {
+    "file:///lake/orders".to_owned()
+}
+
+fn json_of(file: &MetadataFile) -> Value {
+    serde_json::from_str(file.json().get()).unwrap()
 }
 
 fn orders() -> Key {
@@ -21,11 +29,7 @@ fn schema() -> Value {
 
 fn create(format_version: &str) -> MetadataFile {
     let request = json!({"schema": schema(), "properties": {"format-version": format_version, "gc.enabled": "true"}});
-    from_value::<TableDefinition>(request)
-        .unwrap()
-        .into_metadata(&orders(), &area())
-        .unwrap()
-        .into_file()
+    from_value::<TableDefinition>(request).unwrap().into_file(home(), &area()).unwrap()
 }
 
 fn change(updates: Value) -> TableChange {
@@ -33,7 +37,10 @@ fn change(updates: Value) -> TableChange {
 }
 
 fn apply(base: Option<&MetadataFile>, updates: Value) -> Result<MetadataFile, Problem> {
-    Ok(change(updates).apply(base, &orders(), &area())?.unwrap().into_file())
+    match base {
+        Some(base) => Ok(change(updates).apply(base, &area())?.unwrap()),
+        None => change(updates).create(home(), &area()),
+    }
 }
 
 fn append(id: i64, sequence: i64, table_ref: &str) -> Value {
@@ -50,51 +57,10 @@ fn code(outcome: Result<MetadataFile, Problem>) -> Option<ProblemCode> {
 }
 
 #[test]
-fn a_name_cannot_steer_its_location() {
-    let key = Key::new(vec!["..".into(), "a/b é".into()]).unwrap();
-    let location = area().fresh_location(&key, uuid::Uuid::nil());
-    assert_eq!(location, "file:///lake/__/a_b___00000000-0000-0000-0000-000000000000");
-}
-
-#[test]
-fn a_chosen_location_must_lie_in_the_repositorys_area() {
-    for inside in ["file:///lake/a/b", "file:/lake/a/b/", "/lake/a/b"] {
-        assert_eq!(area().admit(inside).unwrap(), "file:///lake/a/b");
-    }
-    for outside in [
-        "/lake",
-        "/lake2/a",
-        "/lake/repo.eu/a",
-        "/lake/../other/a",
-        "/lake//a",
-        "/lake/%2e%2e/a",
-        "/lake/a\0",
-        "file://host/lake/a",
-        "s3://lake/a",
-        "a",
-        "",
-    ] {
-        assert!(area().admit(outside).is_err(), "{outside:?}");
-        let moved =
-            apply(Some(&create("2")), json!([{"action": "set-location", "location": outside}]));
-        assert_eq!(code(moved), Some(ProblemCode::Invalid));
-    }
-}
-
-#[test]
-fn each_repository_has_its_own_part_of_the_warehouse() {
-    let eu = Warehouse::new("/lake", &["/old".into()]).unwrap().area(&"eu".parse().unwrap());
-    for (path, in_default, in_eu) in [
-        ("/lake/a", true, false),
-        ("/lake/repo.eu/a", false, true),
-        ("/lake/repo.eu", false, false),
-        ("/lake/repo.eu2/a", false, false),
-        ("/old/a", true, true),
-        ("/older/a", false, false),
-    ] {
-        let location = normal_location(path).unwrap();
-        assert_eq!((area().allows(&location), eu.allows(&location)), (in_default, in_eu), "{path}");
-    }
+fn a_table_cannot_move_out_of_its_area() {
+    let moved =
+        apply(Some(&create("2")), json!([{"action": "set-location", "location": "/lake/../etc"}]));
+    assert_eq!(code(moved), Some(ProblemCode::Invalid));
 }
 
 #[test]
@@ -106,9 +72,9 @@ fn a_foreign_file_follows_its_pointer_and_loses_nothing() {
     stored["refs"] = json!({"audit": {"type": "tag", "snapshot-id": 2}});
     stored["vendor-field"] = json!([1]);
 
-    let seen = MetadataFile::parse(&first.pointer(), stored.to_string()).unwrap();
+    let seen = MetadataFile::parse(&first.pointer(), &stored.to_string()).unwrap();
     assert_eq!(seen.pointer(), first.pointer());
-    assert_eq!(seen.summary().properties, first.summary().properties);
+    assert_eq!(seen.metadata.properties, first.metadata.properties);
 
     let next = apply(Some(&seen), append(3, 0, "main")).unwrap();
     let next: Value = serde_json::from_str(next.json().get()).unwrap();
@@ -125,7 +91,10 @@ fn engines_cannot_turn_their_clean_up_on() {
     let updated =
         apply(Some(&created), json!([{"action": "set-properties", "updates": on}])).unwrap();
     for file in [created, updated] {
-        assert_eq!(file.summary().properties.into_values().collect::<Vec<_>>(), ["false", "false"]);
+        assert_eq!(
+            super::FORCED_OFF.map(|name| &file.metadata.properties[name]),
+            ["false", "false"]
+        );
     }
 }
 
@@ -143,7 +112,7 @@ fn a_staged_create_keeps_the_clients_field_ids() {
 
         let file = apply(None, updates).unwrap();
 
-        let summary = file.summary();
+        let summary = file.summary().unwrap();
         let columns: Vec<_> =
             summary.columns.iter().map(|c| (c.id, &*c.name, &*c.data_type)).collect();
         assert_eq!(
@@ -175,9 +144,29 @@ fn snapshots_are_written_oldest_first_in_numbered_files() {
 }
 
 #[test]
-fn a_used_sequence_number_is_a_conflict() {
-    let file = apply(Some(&create("2")), append(1, 1, "main")).unwrap();
-    assert_eq!(code(apply(Some(&file), append(2, 1, "audit"))), Some(ProblemCode::Conflict));
+fn a_used_sequence_number_is_a_conflict_unless_the_table_is_replaced() {
+    let file = apply(Some(&create("2")), append(1, 5, "main")).unwrap();
+    let mut stale = append(2, 4, "audit");
+    assert_eq!(apply(Some(&file), stale.clone()).unwrap().metadata.last_sequence_number, Some(5));
+    stale[0]["snapshot"]["parent-snapshot-id"] = 1.into();
+    assert_eq!(code(apply(Some(&file), stale)), Some(ProblemCode::Conflict));
+}
+
+#[test]
+fn only_unused_schemas_and_specs_can_be_removed() {
+    let spec = json!({"fields": [{"source-id": 1, "name": "id", "transform": "identity"}]});
+    let evolve =
+        json!([{"action": "add-schema", "schema": schema()}, {"action": "add-spec", "spec": spec}]);
+    let file = apply(Some(&create("2")), evolve).unwrap();
+    for (action, ids) in [("remove-schemas", "schema-ids"), ("remove-partition-specs", "spec-ids")]
+    {
+        assert_eq!(
+            code(apply(Some(&file), json!([{"action": action, ids: [0]}]))),
+            Some(ProblemCode::Invalid)
+        );
+        let table = apply(Some(&file), json!([{"action": action, ids: [1]}])).unwrap().metadata;
+        assert_eq!(table.schemas.len() + table.partition_specs.len(), 3);
+    }
 }
 
 #[test]
@@ -185,20 +174,91 @@ fn what_cannot_be_kept_is_refused() {
     let mut ancient = append(1, 1, "main");
     ancient[0]["snapshot"]["timestamp-ms"] = i64::MIN.into();
     let new_uuid = json!([{"action": "assign-uuid", "uuid": uuid::Uuid::nil()}]);
-    for (version, updates) in [("1", append(1, 0, "audit")), ("2", ancient), ("2", new_uuid)] {
+    for (version, updates) in [("2", append(1, -1, "main")), ("2", ancient), ("2", new_uuid)] {
         assert_eq!(code(apply(Some(&create(version)), updates)), Some(ProblemCode::Invalid));
     }
-    assert_eq!(code(apply(Some(&create("1")), append(1, 0, "main"))), None);
+    assert_eq!(code(apply(Some(&create("1")), append(1, 0, "audit"))), None);
 }
 
 #[test]
 fn a_wrong_clock_cannot_block_the_table() {
-    for (minutes, expected) in [(5, ProblemCode::Invalid), (-5, ProblemCode::Conflict)] {
-        let mut updates = append(1, 1, "main");
-        updates[0]["snapshot"]["timestamp-ms"] =
-            (Timestamp::now().micros() / 1000 + minutes * 60_000).into();
-        assert_eq!(code(apply(Some(&create("2")), updates)), Some(expected));
+    let base = apply(Some(&create("2")), append(1, 1, "main")).unwrap();
+    let off_by = |minutes: i64| {
+        let mut updates = append(2, 2, "main");
+        updates[0]["snapshot"]["timestamp-ms"] = (now_ms() + minutes * 60_000).into();
+        apply(Some(&base), updates)
+    };
+    assert_eq!(code(off_by(5)), Some(ProblemCode::Invalid));
+    assert!(off_by(-5).unwrap().metadata.snapshot_log.is_sorted_by_key(|entry| entry.timestamp_ms));
+}
+
+#[test]
+fn unknown_fields_survive_at_every_depth() {
+    let mut first = append(1, 1, "main");
+    first[0]["snapshot"]["first-row-id"] = 0.into();
+    first[0]["snapshot"]["added-rows"] = 1204.into();
+    let first = apply(Some(&create("3")), first).unwrap();
+    let mut stored = json_of(&first);
+    let places = [
+        "",
+        "/schemas/0",
+        "/schemas/0/fields/0",
+        "/schemas/0/fields/1/type",
+        "/partition-specs/0",
+        "/sort-orders/0",
+        "/refs/main",
+        "/snapshots/0",
+        "/snapshot-log/0",
+        "/metadata-log/0",
+    ];
+    for place in places {
+        stored.pointer_mut(place).unwrap()["vendor"] = json!({"exact": [0.1, i64::MAX, null]});
     }
+
+    let seen = MetadataFile::parse(&first.pointer(), &stored.to_string()).unwrap();
+    let next = json_of(
+        &apply(Some(&seen), json!([{"action": "set-properties", "updates": {"a": "b"}}])).unwrap(),
+    );
+
+    for place in places {
+        assert_eq!(next.pointer(place).unwrap()["vendor"], stored["vendor"], "{place}");
+    }
+    assert_eq!(next["next-row-id"], 1204);
+}
+
+#[test]
+fn a_writers_private_folder_is_shown_and_never_stored() {
+    let base = create("2");
+    let private = location::private_folder(&home(), "w-1");
+    let shown = base
+        .presented(Presentation { private_folder: Some(&private), ..Presentation::default() })
+        .unwrap();
+    let shown: Value = serde_json::from_str(shown.get()).unwrap();
+    assert_eq!(shown["properties"]["write.data.path"], "file:///lake/orders/_morag/w-1/data");
+
+    let echoed =
+        apply(Some(&base), json!([{"action": "set-properties", "updates": shown["properties"]}]))
+            .unwrap();
+    assert_eq!(echoed.metadata.properties, base.metadata.properties);
+
+    let mut written = append(1, 1, "main");
+    for (list, expected) in
+        [("w-1/metadata/list.avro", Some(private)), ("metadata/list.avro", None)]
+    {
+        written[0]["snapshot"]["manifest-list"] = format!("{}/_morag/{list}", home()).into();
+        assert_eq!(change(written.clone()).private_folder(&base), expected);
+    }
+}
+
+#[test]
+fn expiry_leaves_no_gap_for_time_travel_to_fall_into() {
+    let mut file = create("2");
+    for id in 1..=3 {
+        file = apply(Some(&file), append(id, id, "main")).unwrap();
+    }
+    let expired =
+        apply(Some(&file), json!([{"action": "remove-snapshots", "snapshot-ids": [2]}])).unwrap();
+    assert!(expired.metadata.snapshot_log.iter().map(|entry| entry.snapshot_id).eq([3]));
 }
 
 #[test]
@@ -212,8 +272,7 @@ fn values_that_no_engine_could_read_are_refused() {
         let field = json!({"id": 1, "name": "c", "type": data_type, "required": false, "write-default": default});
         let request =
             json!({"schema": {"type": "struct", "fields": [field]}, "partition-spec": spec});
-        let outcome =
-            from_value::<TableDefinition>(request).unwrap().into_metadata(&orders(), &area());
+        let outcome = from_value::<TableDefinition>(request).unwrap().into_file(home(), &area());
         assert!(outcome.err().unwrap().message.contains(cause), "{cause}");
     }
 }
@@ -221,7 +280,7 @@ fn values_that_no_engine_could_read_are_refused() {
 #[test]
 fn messages_say_what_happened() {
     let base = create("2");
-    let mut wider = serde_json::to_value(&**base.metadata.current_schema()).unwrap();
+    let mut wider = json!(base.metadata.schema().unwrap());
     wider["fields"]
         .as_array_mut()
         .unwrap()
@@ -243,21 +302,15 @@ fn messages_say_what_happened() {
 #[tokio::test]
 async fn another_server_reads_what_one_wrote() {
     let dir = tempfile::TempDir::new().unwrap();
-    let open = || Warehouse::new(dir.path().to_str().unwrap(), &[]).unwrap();
+    let open = || Warehouse::new(dir.path().to_str().unwrap(), &[], S3Settings::default()).unwrap();
     let definition: TableDefinition = from_value(json!({"schema": schema()})).unwrap();
-    let metadata = definition.into_metadata(&orders(), &open().area(&RepoName::default())).unwrap();
+    let area = open().area(&RepoName::default());
+    let file = definition.into_file(area.fresh_locations(&orders(), None).remove(0), &area);
+    let file = std::sync::Arc::new(file.unwrap());
 
-    let written = open().write(metadata).await.unwrap();
-    assert_eq!(open().read(&written.pointer()).await.unwrap().summary(), written.summary());
+    open().write(file.clone()).await.unwrap();
+    assert_eq!(json_of(&open().read(&file.pointer()).await.unwrap()), json_of(&file));
 
-    open().discard_all(std::slice::from_ref(&written)).await;
-    assert!(
-        open()
-            .read(&written.pointer())
-            .await
-            .err()
-            .unwrap()
-            .message
-            .contains("cannot read table metadata")
-    );
+    open().discard(file.location()).await;
+    assert!(open().read(&file.pointer()).await.err().unwrap().message.contains("no such file"));
 }

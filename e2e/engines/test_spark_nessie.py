@@ -2,51 +2,20 @@
 
 import pyarrow as pa
 import pytest
-from pyspark.sql import SparkSession
 
-from harness.jvm import engines, java_home
-
-EXTENSIONS = [
-    "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-    "org.projectnessie.spark.extensions.NessieSparkSessionExtensions",
-]
+from harness import documented
+from harness.sql import spark
 
 
 @pytest.fixture
-def spark(server, monkeypatch, tmp_path):
-    monkeypatch.setenv("JAVA_HOME", str(java_home()))
-    monkeypatch.setenv("SPARK_HOME", str(engines() / "python/pyspark"))
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    monkeypatch.chdir(tmp_path)
-    catalog = {
-        "": "org.apache.iceberg.spark.SparkCatalog",
-        ".catalog-impl": "org.apache.iceberg.nessie.NessieCatalog",
-        ".uri": f"{server.url}/api/v2",
-        ".client-api-version": "2",
-        ".ref": "main",
-        ".warehouse": server.warehouse,
-        ".authentication.type": "BEARER",
-        ".authentication.token": server.token("spark", "maintainer:*"),
-        ".cache-enabled": "false",
-    }
-    settings = {
-        **{f"spark.sql.catalog.lake{name}": value for name, value in catalog.items()},
-        "spark.driver.extraClassPath": ":".join(map(str, engines().glob("jars/*spark*.jar"))),
-        "spark.driver.host": "127.0.0.1",
-        "spark.sql.defaultCatalog": "lake",
-        "spark.sql.extensions": ",".join(EXTENSIONS),
-        "spark.sql.shuffle.partitions": "1",
-        "spark.ui.enabled": "false",
-    }
-    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
+def sql(server, tmp_path):
+    token = server.token("spark", "maintainer:*")
+    settings = documented.properties("Spark, as a Nessie catalog", server, token)
+    with spark(settings, "jars/*spark*.jar", tmp_path) as sql:
+        yield sql
 
 
-def test_a_team_works_on_branches_in_sql(server, spark):
-    def sql(statement):
-        return [tuple(row) for row in spark.sql(statement).collect()]
-
+def test_a_team_works_on_branches_in_sql(server, sql):
     def salaries(ref):
         return sql(f"SELECT * FROM nba.`salaries@{ref}` ORDER BY player")
 
@@ -83,9 +52,8 @@ def test_a_team_works_on_branches_in_sql(server, spark):
     assert salaries("main") == second
 
     sql("CREATE TAG published IN lake FROM main")
-    log = spark.sql("SHOW LOG main IN lake").collect()
-    assert [row.message for row in log] == ["Merge etl into main", "Merge dev into main"]
-    assert {row.committer for row in log} == {"token:spark"}
+    log = [(committer, message) for _, committer, _, message, *_ in sql("SHOW LOG main IN lake")]
+    assert log == [("token:spark", "Merge etl into main"), ("token:spark", "Merge dev into main")]
     sql(f"ASSIGN BRANCH main TO main AT {before_etl} IN lake")
     assert (salaries("main"), salaries("published")) == (first, second)
 

@@ -1,0 +1,128 @@
+//! A table's name can choose its ref: `orders@dev`, `orders@dev#1f2e3d4c`, `orders#2026-03-01T00:00:00Z`.
+
+use morag_model::{CommitPrefix, ContentKind, Key, Problem, ProblemCode, Revision, Start, Step};
+use serde::Deserialize;
+
+use super::{Reply, Target, no_content};
+
+/// A table or a view, at the revision that its name or else the URL has chosen.
+#[derive(Clone)]
+pub struct Named {
+    pub revision: Revision,
+    pub key: Key,
+    /// As the client wrote it.
+    pub spelling: Key,
+}
+
+#[derive(Deserialize)]
+pub struct Identifier {
+    namespace: Vec<String>,
+    name: String,
+}
+
+#[derive(Deserialize)]
+pub struct Rename {
+    source: Identifier,
+    destination: Identifier,
+}
+
+impl Target {
+    pub async fn named(&self, namespace: &Key, name: &str) -> Result<Named, Problem> {
+        let spelling = namespace.child(name)?;
+        if let Some((plain, revision)) = split_revision(name, &self.revision)
+            && !self.is_name_in_use(&spelling).await?
+        {
+            return Ok(Named { revision, key: namespace.child(plain)?, spelling });
+        }
+        Ok(Named { revision: self.revision.clone(), key: spelling.clone(), spelling })
+    }
+
+    pub async fn identified(&self, identifier: Identifier) -> Result<Named, Problem> {
+        self.named(&Key::new(identifier.namespace)?, &identifier.name).await
+    }
+
+    pub async fn rename(&self, kind: ContentKind, request: Rename) -> Reply {
+        let (from, to) =
+            (self.identified(request.source).await?, self.identified(request.destination).await?);
+        if to.key != to.spelling {
+            same_revision(&from, &to)?;
+        }
+        self.repo.rename(&from.revision, kind, &from.key, &to.key).await?;
+        no_content()
+    }
+
+    /// Nessie's API and imports can give a table a name that looks like a choice of ref.
+    async fn is_name_in_use(&self, key: &Key) -> Result<bool, Problem> {
+        for kind in [ContentKind::Table, ContentKind::View] {
+            match self.repo.require(&self.revision, kind, key).await {
+                Ok(()) => return Ok(true),
+                Err(problem)
+                    if matches!(problem.code, ProblemCode::Unavailable | ProblemCode::Internal) =>
+                {
+                    return Err(problem);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(false)
+    }
+}
+
+pub fn same_revision(a: &Named, b: &Named) -> Result<(), Problem> {
+    (a.revision == b.revision).then_some(()).ok_or_else(|| {
+        ProblemCode::Invalid.because(format!(
+            "one commit changes one branch, but {} is on {} and {} on {}",
+            a.key, a.revision, b.key, b.revision
+        ))
+    })
+}
+
+/// `None` if the name chooses nothing, and so is all name.
+fn split_revision<'a>(name: &'a str, current: &Revision) -> Option<(&'a str, Revision)> {
+    let (rest, point) =
+        name.rsplit_once('#').map_or((name, None), |(rest, point)| (rest, Some(point)));
+    let (plain, mut revision) = match rest.rsplit_once('@') {
+        Some((plain, chosen)) => (plain, chosen.parse().ok()?),
+        None => (rest, point.map(|_| current.clone())?),
+    };
+    match point.map(|point| (point.parse::<CommitPrefix>(), point)) {
+        Some((Ok(hash), _)) => {
+            revision = revision
+                .ref_name()
+                .cloned()
+                .map_or(Start::Commit(hash.clone()), |name| Start::Pinned(name, hash))
+                .into();
+        }
+        Some((Err(_), time)) => revision.steps.push(Step::AsOf(time.parse().ok()?)),
+        None => {}
+    }
+    (!plain.is_empty()).then_some((plain, revision))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_chooses_a_revision_only_if_all_of_it_makes_sense() {
+        for (name, expected) in [
+            ("orders@etl/today", Some("orders etl/today")),
+            ("orders@dev#1f2e3d4c", Some("orders dev@1f2e3d4c")),
+            ("orders#1f2e3d4c", Some("orders main@1f2e3d4c")),
+            ("orders@1f2e3d4c", Some("orders 1f2e3d4c")),
+            ("a@b@dev#2026-03-01T01:00:00+01:00", Some("a@b dev*2026-03-01T00:00:00.000000Z")),
+            ("orders", None),
+            ("orders#1", None),
+            ("orders@dev#yesterday", None),
+            ("orders@5 pm", None),
+            ("@dev", None),
+        ] {
+            let split = split_revision(name, &"main".parse().unwrap());
+            assert_eq!(
+                split.map(|(plain, at)| format!("{plain} {at}")).as_deref(),
+                expected,
+                "{name}"
+            );
+        }
+    }
+}
