@@ -63,7 +63,7 @@ def test_what_a_nessie_client_commits_rest_clients_can_read_and_write(server):
 
     assert tables.read(catalog, "a.u") == [1, 2]
     written = Path(nessie.content("main", "a.u")["metadataLocation"].removeprefix("file://"))
-    assert (written.parent.parent, written.name[:5]) == (folder, "00008")
+    assert (written.parent, written.name[:5]) == (folder / "_morag/metadata", "00008")
     assert json.loads(written.read_text())["extra"] == [1]
 
 
