@@ -2,7 +2,7 @@ RUST := scripts/with-rust
 TOOLS := scripts/with-tools
 SERVICES := $(TOOLS) scripts/with-chromium scripts/with-postgres $(RUST)
 
-.PHONY: run build test test-rust test-e2e test-engines test-packages lint format package screenshots
+.PHONY: run build test test-rust test-e2e test-engines test-packages lint format package bench-rules screenshots
 
 # ARGS goes to `morag serve` here, and to pytest in test-e2e and test-engines.
 run:
@@ -32,14 +32,20 @@ lint:
 	$(TOOLS) ruff format --check
 	$(TOOLS) ruff check
 	$(TOOLS) mypy
+	$(TOOLS) biome check --error-on-warnings --indent-style=space --line-width=100 e2e/oidc
 	$(TOOLS) shellcheck --external-sources --source-path=scripts scripts/* .ci/run
 
 format:
 	$(RUST) cargo fmt --all
 	$(TOOLS) ruff format
+	$(TOOLS) biome format --write --indent-style=space --line-width=100 e2e/oidc
 
 package:
 	@$(RUST) scripts/package
+
+bench-rules:
+	$(RUST) cargo build --locked --release --package morag
+	cd e2e && ../$(TOOLS) ../$(RUST) sh -c 'MORAG_BIN=$$CARGO_TARGET_DIR/release/morag python -m benchmarks.rules'
 
 # Rewrites the README's picture, and puts one of every page in OUT.
 screenshots: build

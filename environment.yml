@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - minio-server=2025.01.20.14.49.07
+  - nodejs=24
   - pip=26
   - postgresql=18.6
   - python=3.12

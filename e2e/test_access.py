@@ -25,28 +25,6 @@ def refusal(server, token, command):
     return done.stderr
 
 
-def test_every_route_needs_a_token(server):
-    paths = server.http("GET", "/morag/v1/openapi.json", token=None).json()["paths"]
-    routes = [
-        (method, "/morag/v1" + path.format(repo="default", name="main"))
-        for path, operations in paths.items()
-        for method in operations
-        if path != "/session"
-    ]
-    assert len(routes) > 20
-    for endpoint in server.http("GET", "/iceberg/v1/config").json()["endpoints"]:
-        method, path = endpoint.split()
-        routes.append(
-            (method, "/iceberg" + path.format(prefix="main", namespace="a", table="t", view="v"))
-        )
-
-    routes += [("GET", "/api/v1/config"), ("POST", "/api/v2/trees")]
-
-    for method, path in routes:
-        for token in (None, "wrong"):
-            assert server.http(method, path, token=token, json={}).status_code == 401, path
-
-
 def test_each_role_adds_to_the_one_before(lake):
     roles = ["reader", "writer", "maintainer", "admin"]
     needs = [
@@ -66,7 +44,7 @@ def test_each_role_adds_to_the_one_before(lake):
                 lake.ask(*command.format(role).split(), token=token)
             else:
                 assert f"lacks the {needed} role" in refusal(lake, token, command.format(role))
-        assert "may not create repositories" in refusal(lake, token, "repo create other")
+        assert "administrator of the installation" in refusal(lake, token, "repo create other")
     partial_admin = lake.token("partial", "admin:etl/*")
     assert "admin role for all refs" in refusal(lake, partial_admin, "token revoke reader")
 
@@ -174,7 +152,7 @@ def test_a_branch_or_a_merge_never_widens_access(lake):
     lake.ask("branch", "create", "etl/empty", "--from", "main~6")
 
     message = refusal(lake, token, "branch create etl/copy --from private")
-    assert "hidden from it on the source" in message
+    assert "lacks the reader role on the source" in message
     assert "every key that this involves" in refusal(lake, token, "merge private --into etl/empty")
     assert lake.subjects("etl/empty") == []
 

@@ -21,10 +21,21 @@ def test_an_installation_moves_to_postgres_and_back(server, new_server, tmp_path
     server.ask("branch", "delete", "gone")
     token, revoked = server.token("job", "writer:*"), server.token("old", "reader:*")
     server.ask("token", "revoke", "old")
+    ann = server.user("ann")
+    for command in (
+        "group create g",
+        "group add g ann",
+        "rule allow group:g reader:*",
+        "protect prod/*",
+    ):
+        server.ask(*command.split())
 
     def everything(one):
-        commands = ("repo list", "token list", "reflog gone", "log", "diff main~2 main")
-        return [one.ask(*command.split()) for command in commands]
+        commands = ["repo list", "reflog gone", "log", "diff main~2 main", "audit"]
+        commands += ["user list", "group list", "rule list", "protect"]
+        # The moment at which a token's use is noted is not fixed.
+        tokens = [{**token, "last_used_at": None} for token in one.ask("token", "list")]
+        return [tokens, one.ask("log", token=ann), *(one.ask(*c.split()) for c in commands)]
 
     on_postgres = new_server("--database-url", new_postgres_database())
     for row, (old, new) in enumerate([(server, on_postgres), (on_postgres, new_server())], 2):

@@ -133,6 +133,25 @@ def test_a_repeated_commit_is_never_told_to_delete_its_files(server):
     assert len(server.subjects("main")) == 3
 
 
+def test_a_staged_create_that_races_with_itself_succeeds_twice(server):
+    server.iceberg().create_namespace("a")
+    token = server.token("writer", "writer:main")
+    first = [{"action": "add-schema", "schema": SCHEMA}]
+    first += [{"action": "set-location", "location": f"{server.warehouse}/staged"}]
+    body = {
+        "requirements": [{"type": "assert-create"}],
+        "updates": first + first_append()["updates"],
+    }
+
+    def commit(_):
+        return server.http("POST", f"{TABLES}/t", token, json=body).status_code
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(commit, range(4))) == [200] * 4
+    body["updates"].append({"action": "set-properties", "updates": {"new": "x"}})
+    assert commit(0) == 500
+
+
 def test_a_view_is_one_view_in_both_protocols(server_on_each_storage):
     server = server_on_each_storage
     catalog = server.iceberg()

@@ -1,6 +1,8 @@
 """Storage upholds branch permissions: vended keys and signatures, against a real MinIO."""
 
+import io
 import os
+import tarfile
 import time
 from urllib.parse import quote
 
@@ -8,6 +10,7 @@ import pyarrow as pa
 import pytest
 import requests
 from botocore.exceptions import ClientError
+from pyiceberg.exceptions import ForbiddenError
 from pyiceberg.types import StringType
 
 from harness import tables
@@ -65,6 +68,11 @@ def powers(minio, keys, location):
         except ClientError as error:
             assert error.response["Error"]["Code"] in ("AccessDenied", "NoSuchKey")
     return allowed
+
+
+def set_data_path(catalog, folder):
+    change = {"write.data.path": folder}
+    catalog.load_table("a.t").transaction().set_properties(change).commit_transaction()
 
 
 def data_folder(loaded):
@@ -150,6 +158,37 @@ def test_a_writer_dated_in_the_future_opens_nothing(lake, minio, etl):
     future = f"{int(time.time() + 3600) * 10**6}-0"
     spare = etl.load(cookies={"morag_spare_writer": future}).cookies["morag_spare_writer"]
     assert int(spare.split("-")[0]) <= time.time() * 10**6
+    path = f"{etl.base}/v1/namespaces/a/tables/t/credentials?writer={future}"
+    assert lake.http("GET", path, etl.token).status_code == 400
+    # Nor can a signature put files in a private folder ahead of its writer.
+    assert etl.sign("PUT", f"{data_folder(etl.load().json())}/f").status_code == 403
+
+
+def test_a_branch_cannot_crowd_mains_locations_out_of_its_keys(lake, etl):
+    def move(ref, location):
+        body = {"requirements": [], "updates": [{"action": "set-location", "location": location}]}
+        assert lake.http("POST", f"/iceberg/{ref}/v1/namespaces/a/tables/t", json=body).ok
+
+    move("main", f"{lake.warehouse}/moved")
+    tables.append(lake.iceberg(), "a.t", 2)
+    for number in range(12):
+        move("etl/x", f"{lake.warehouse}/0{number}/{'x' * 200}")
+
+    assert tables.read(lake.iceberg(), "a.t") == [1, 2]
+
+
+def test_a_signed_upload_is_never_unpacked_over_other_files(lake, minio, etl):
+    before = files_of(lake, minio)
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        tar.addfile(tarfile.TarInfo(bucket_and_key(next(iter(before)))["Key"]))
+    signed = etl.sign("PUT", f"{lake.iceberg().load_table('a.t').location()}/data/f.tar").json()
+    headers = {name: value for name, [value] in signed["headers"].items()}
+    headers["x-amz-meta-snowball-auto-extract"] = "true"
+
+    sent = requests.put(signed["uri"], archive.getvalue(), headers=headers, timeout=30)
+
+    assert (sent.status_code, files_of(lake, minio)) == (403, before)
 
 
 def test_a_pyiceberg_table_keeps_writing_through_its_commits(lake, etl):
@@ -193,8 +232,11 @@ def test_a_large_file_is_signed_in_parts(lake, etl):
 
 def test_a_location_or_a_pointer_opens_no_other_tables_files(lake, minio, etl):
     catalog, other = lake.iceberg("etl/x", etl.token), lake.iceberg().load_table("a.other")
-    table = catalog.load_table("a.t")
-    table.transaction().set_properties({"write.data.path": other.location()}).commit_transaction()
+    external = f"{lake.warehouse}/external"
+    lake.iceberg().create_table("a.ext", tables.IDS, properties={"write.data.path": external})
+    for taken in (other.location(), external):
+        with pytest.raises(ForbiddenError, match="overlaps"):
+            set_data_path(catalog, taken)
     file = other.metadata_location
     assert powers(minio, etl.load().json(), file) == set()
     assert etl.sign("GET", file).status_code == 403
@@ -214,7 +256,11 @@ def test_a_table_inside_another_ones_location_stays_its_own(lake, minio, etl):
 
     assert "s3.access-key-id" not in etl.load().json()["config"]
     assert etl.sign("GET", inner.metadata_location).status_code == 403
-    assert tables.read(lake.iceberg("etl/x", etl.token, **SIGNING), "a.t") == [1]
+    copy = {"x-amz-copy-source": inner.metadata_location.removeprefix("s3://")}
+    assert not send("PUT", etl.sign("PUT", f"{outer.location()}/_morag/copy"), **copy).ok
+    assert etl.sign("PUT", f"{outer.location()}/copy").status_code == 403
+    tables.append(lake.iceberg("etl/x", etl.token, **SIGNING), "a.t", 2)
+    assert tables.read(lake.iceberg("etl/x", etl.token, **SIGNING), "a.t") == [1, 2]
 
 
 def test_a_staged_table_is_written_by_signing(lake, etl):

@@ -45,6 +45,18 @@ def test_a_store_that_vends_nothing_is_used_by_signing(new_server, minio):
     assert "hands out no temporary keys" in server.log
 
 
+def test_a_store_that_lets_keys_escape_is_reported_and_can_be_used_by_signing(new_server, minio):
+    # The MinIO that conda-forge has is such a store.
+    warned = new_server(env=minio.new_warehouse()).start()
+    assert "lets vended keys write anywhere" in warned.log
+    assert minio.files(warned.warehouse) == {}
+
+    server = new_server("--no-vending", env=minio.new_warehouse()).start()
+    tables.create(server.iceberg(**SIGNING), "a.t", 1)
+    assert "s3.access-key-id" not in server.iceberg().load_table("a.t").config
+    assert server.log == ""
+
+
 def test_nothing_is_committed_while_the_store_is_down(new_server, tmp_path):
     with minio_server(tmp_path) as minio:
         server = new_server(env=minio.new_warehouse()).start()

@@ -24,6 +24,7 @@ pub trait Host: Send + Sync {
     /// Answers a GET with the visitor's own credentials. A refusal becomes the page's status too.
     fn get(&self, path: String) -> PendingAnswer;
     fn set_status(&self, status: u16);
+    fn repo(&self) -> RepoName;
     fn default_branch(&self) -> RefName;
 }
 
@@ -40,7 +41,12 @@ pub const SESSION: &str = "/morag/v1/session";
 
 /// A path in the repository that the UI shows. Empty parameters are left out.
 pub fn path(route: &str, query: &[(&str, &dyn ToString)]) -> String {
-    links::with_query(&format!("/morag/v1/repos/{}{route}", RepoName::default()), query)
+    global(&format!("/repos/{}{route}", links::repo()), query)
+}
+
+/// A path that is about the whole installation.
+pub fn global(route: &str, query: &[(&str, &dyn ToString)]) -> String {
+    links::with_query(&format!("/morag/v1{route}"), query)
 }
 
 pub fn fetch<T: Serialize + DeserializeOwned + Send + Sync + 'static>(path: String) -> Fetched<T> {
@@ -57,13 +63,25 @@ pub fn fetch<T: Serialize + DeserializeOwned + Send + Sync + 'static>(path: Stri
     )
 }
 
-/// Only for the browser, as is `delete`.
+/// Only for the browser, as are the other methods below.
+pub async fn get<T: DeserializeOwned>(path: String) -> Result<T, Problem> {
+    decode(send(Method::GET, path, None).await)
+}
+
 pub fn post<T: DeserializeOwned, B: Serialize>(
     path: String,
     body: &B,
 ) -> impl Future<Output = Result<T, Problem>> + use<T, B> {
+    call(Method::POST, path, body)
+}
+
+pub fn call<T: DeserializeOwned, B: Serialize>(
+    method: Method,
+    path: String,
+    body: &B,
+) -> impl Future<Output = Result<T, Problem>> + use<T, B> {
     let body = serde_json::to_string(body).ok();
-    async { decode(send(Method::POST, path, body).await) }
+    async { decode(send(method, path, body).await) }
 }
 
 pub async fn delete<T: DeserializeOwned>(path: String) -> Result<T, Problem> {

@@ -13,8 +13,8 @@ mod shell;
 mod task;
 
 pub use api::{Answer, CSRF_HEADER, Host, PendingAnswer};
-pub use links::{SIGN_IN_PATH, SPENT_LINK_PATH, sign_in_then};
-pub use pages::is_page;
+pub use links::{SIGN_IN_PATH, SINGLE_SIGN_ON_PATH, home, sign_in_then};
+pub use pages::{SignInFailure, is_page, own_page_or_home};
 #[cfg(feature = "ssr")]
 pub use shell::shell;
 

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos_meta::{Title, provide_meta_context};
 use leptos_router::components::Router;
 use leptos_router::hooks::use_location;
-use morag_model::Identity;
+use morag_model::{Me, Repository};
 
 use crate::components::Logo;
 use crate::pages::Pages;
@@ -29,7 +29,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
                 <script type="module" nonce=leptos::nonce::use_nonce() inner_html=start></script>
                 <leptos_meta::MetaTags />
             </head>
-            <body data-default-branch=links::default_branch().to_string()>
+            <body data-repo=links::repo().to_string() data-default-branch=links::default_branch().to_string()>
                 <App />
             </body>
         </html>
@@ -67,17 +67,19 @@ fn Header() -> impl IntoView {
     }
     let tab = move |label: &'static str, paths: &'static [&'static str]| {
         let current = move || paths.contains(&path.get().as_str()).then_some("page");
-        view! { <a href=paths[0] aria-current=current>{label}</a> }
+        view! { <a href=links::to(paths[0], &[]) aria-current=current>{label}</a> }
     };
     view! {
         <header class="top">
-            <a class="brand" href=links::HISTORY><Logo />"Morag"</a>
+            <a class="brand" href=links::history(None)><Logo />"Morag"</a>
+            <RepoSelect />
             <nav aria-label="Main">
                 {tab("History", &[links::HISTORY, links::COMMIT])}
                 {tab("Catalog", &[links::CATALOG, links::TABLE])}
-                {tab("Branches", &[links::BRANCHES])}
+                {tab("Branches", &[links::BRANCHES, links::BRANCH])}
                 {tab("Compare", &[links::COMPARE])}
                 {tab("Tokens", &[links::TOKENS])}
+                {tab("Access", &[links::RULES, links::EXPLAIN, links::AUDIT, links::PEOPLE, links::REPOSITORIES])}
             </nav>
             <Account />
         </header>
@@ -85,9 +87,37 @@ fn Header() -> impl IntoView {
     .into_any()
 }
 
+/// Shown only where there is a choice, or where the repository is not the default one.
+#[component]
+fn RepoSelect() -> impl IntoView {
+    let (repos, current) =
+        (api::fetch::<Vec<Repository>>(api::global("/repos", &[])), links::repo());
+    let go = |event| {
+        drop(
+            window()
+                .location()
+                .set_href(&links::home(event_target_value(&event).parse().ok().as_ref())),
+        )
+    };
+    let select = Suspend::new(async move {
+        let mut names: Vec<_> =
+            repos.await.unwrap_or_default().into_iter().map(|repo| repo.name).collect();
+        if !names.is_empty() && !names.contains(&current) {
+            names.insert(0, current.clone());
+        }
+        let is_needed = names.iter().any(|name| *name != Default::default());
+        let options = names
+            .into_iter()
+            .map(|name| view! { <option selected=name == current>{name.to_string()}</option> })
+            .collect_view();
+        is_needed.then(|| view! { <select aria-label="Repository" on:change=go>{options}</select> })
+    });
+    view! { <Suspense>{select}</Suspense> }
+}
+
 #[component]
 fn Account() -> impl IntoView {
-    let identity = api::fetch::<Identity>(api::path("/identity", &[]));
+    let me = api::fetch::<Me>(api::global("/me", &[]));
     let (task, toast) = (Task::new(), expect_context::<Toast>());
     Effect::new(move || {
         if let Some(problem) = task.problem.get() {
@@ -101,9 +131,9 @@ fn Account() -> impl IntoView {
     };
     view! {
         <div class="account">
-            <span class="muted">
-                <Suspense>{Suspend::new(async move { identity.await.ok().map(|identity| identity.name) })}</Suspense>
-            </span>
+            <a class="muted" href=links::to(links::ACCOUNT, &[]) title="Your account">
+                <Suspense>{Suspend::new(async move { me.await.ok().map(|me| me.name) })}</Suspense>
+            </a>
             <button class="quiet" disabled=move || task.is_busy() on:click=sign_out>"Sign out"</button>
         </div>
     }

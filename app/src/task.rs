@@ -20,6 +20,18 @@ impl Task {
         Self { busy, problem: RwSignal::new(None) }
     }
 
+    /// For a `ConfirmButton`: deletes what is at `path`, and says so.
+    pub fn deleting(path: String, done: String, on_change: Callback<()>) -> Callback<Self> {
+        let toast = expect_context::<Toast>();
+        Callback::new(move |task: Self| {
+            let done = done.clone();
+            task.run(Ok(crate::api::delete(path.clone())), move |_: serde::de::IgnoredAny| {
+                toast.show(done);
+                on_change.run(());
+            });
+        })
+    }
+
     pub fn is_busy(self) -> bool {
         self.busy.get()
     }

@@ -165,9 +165,9 @@ def test_awkward_names_mean_the_same_in_every_engine(lake):
         for engine, quote in [(lake.duckdb, '"'), (lake.trino, '"'), (lake.flink, "`")]:
             quoted = f"{quote}{name}{quote}"
             select = f"SELECT id FROM lake.{quoted}.{quoted}"
-            # To DuckDB and Flink, a dot parts the levels of a namespace.
-            if "." in name and engine is not lake.trino:
-                with pytest.raises(Exception, match="does not exist"):
+            # These are the engines' own limits, which docs/compatibility.md lists.
+            if ("." in name and engine is not lake.trino) or ("%" in name and engine is lake.flink):
+                with pytest.raises(Exception, match=r"does not exist|IllegalFormat"):
                     engine(select)
             else:
                 assert engine(select) == [(row,)]

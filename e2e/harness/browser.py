@@ -19,6 +19,7 @@ class Tab:
 
     def __init__(self, browser: Browser, origin: str, **options: Any) -> None:
         self.origin = origin
+        self.other_origin = origin
         self.faults: list[str] = []
         self.context = browser.new_context(
             base_url=origin, permissions=["clipboard-read", "clipboard-write"], **options
@@ -44,5 +45,5 @@ class Tab:
             self.faults.append(f"console {message.type}: {message.text}")
 
     def _on_request(self, request: Request) -> None:
-        if not request.url.startswith(self.origin + "/"):
+        if not request.url.startswith((f"{self.origin}/", f"{self.other_origin}/")):
             self.faults.append(f"request to another host: {request.url}")

@@ -18,8 +18,29 @@ PAGES = {
     "compare": f"/compare?source=daily/{datetime.now(UTC).date()}",
     "commit": "/commit?ref=main",
     "tokens": "/tokens",
-    "sign-in": "/sign-in?link=spent",
+    "branch": "/branch?name=main",
+    "rules": "/rules",
+    "explain": "/explain?subject=ann&action=read&key=crm.customers",
+    "audit": "/audit?scope=all",
+    "people": "/people",
+    "repositories": "/repositories",
+    "account": "/account",
+    "sign-in": "/sign-in?failed=spent",
 }
+
+
+ACCESS = [
+    "user create ann",
+    "service create airflow",
+    "group create analysts",
+    "group add analysts ann",
+    "rule allow group:analysts reader:* writer:feature/*",
+    "rule deny group:analysts reader:main:crm.*",
+    "rule allow airflow maintainer:main writer:daily/*",
+    "token create nightly --grant writer:daily/* reader:main --owner airflow --expires 30d",
+    "protect main",
+    "repo create finance",
+]
 
 
 def signed_in(browser: Browser, server: Server, width: int, height: int, theme: str) -> Tab:
@@ -33,6 +54,8 @@ def take_all(browser: Browser, server: Server, folder: Path | None) -> None:
     history.screenshot(path=CHECKOUT / "docs/images/history.png")
     if folder is None:
         return
+    for command in ACCESS:
+        server.ask(*command.split())
     for width, theme in [(1200, "light"), (1200, "dark"), (390, "light")]:
         tab = signed_in(browser, server, width, 600, theme)
         for name, url in PAGES.items():

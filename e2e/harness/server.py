@@ -16,6 +16,7 @@ from pyiceberg.catalog import Catalog, load_catalog
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 ADMIN_TOKEN = "admin-token-of-the-tests"
+PASSWORD = "a long password"
 REPO = "/morag/v1/repos/default"
 
 
@@ -30,12 +31,13 @@ def environment(extra: Mapping[str, str]) -> dict[str, str]:
 
 
 def run_morag(
-    *args: str, cwd: Path, env: Mapping[str, str] | None = None
+    *args: str, cwd: Path, env: Mapping[str, str] | None = None, stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [binary(), *args],
         cwd=cwd,
         env=environment(env or {}),
+        input=stdin,
         capture_output=True,
         text=True,
         timeout=60,
@@ -71,7 +73,7 @@ class Server:
                 start_new_session=True,
             )
         deadline = time.monotonic() + patience
-        while not re.search(r"(code=\w+|do everything\.)\n", output.read_text()):
+        while not re.search(r"(code=\w+|do everything\.|recover`\.)\n", output.read_text()):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.stop(signal.SIGKILL)
                 raise RuntimeError(f"Morag did not start:\n{self.log}")
@@ -112,8 +114,12 @@ class Server:
             method, self.url + path, headers=headers, timeout=60, allow_redirects=False, **options
         )
 
-    def cli(self, *args: str, token: str = ADMIN_TOKEN) -> subprocess.CompletedProcess[str]:
-        return run_morag(*args, cwd=self.folder, env={"MORAG_URL": self.url, "MORAG_TOKEN": token})
+    def cli(
+        self, *args: str, token: str = ADMIN_TOKEN, stdin: str = ""
+    ) -> subprocess.CompletedProcess[str]:
+        return run_morag(
+            *args, cwd=self.folder, env={"MORAG_URL": self.url, "MORAG_TOKEN": token}, stdin=stdin
+        )
 
     def ask(self, *args: str, token: str = ADMIN_TOKEN) -> Any:
         """Runs a command that must succeed, and returns its JSON."""
@@ -123,6 +129,18 @@ class Server:
 
     def token(self, name: str, *grants: str) -> str:
         return str(self.ask("token", "create", name, "--grant", *grants)["secret"])
+
+    def user(self, name: str, *grants: str) -> str:
+        """Creates a user with these rules, and returns the secret of a session."""
+        self.http(
+            "POST", "/morag/v1/accounts", json={"name": name, "kind": "user", "password": PASSWORD}
+        )
+        if grants:
+            self.ask("rule", "allow", name, *grants)
+        answer = self.http(
+            "POST", "/morag/v1/session", None, json={"user": name, "secret": PASSWORD}
+        )
+        return str(answer.cookies["morag_session"])
 
     def head(self, ref: str) -> str:
         return str(self.http("GET", f"{REPO}/refs/{ref}").json()["head"])

@@ -46,14 +46,7 @@ fn chunk_name(index: usize) -> String {
 
 impl BackupArgs {
     pub async fn back_up(self, out: Output) -> Result<()> {
-        let (database, file) = (self.database.resolve()?, self.file);
-        if let DatabaseLocation::Sqlite(path) = &database {
-            ensure!(
-                path.is_file(),
-                "there is no database at {}; give --data-dir or --database-url",
-                path.display()
-            );
-        }
+        let (database, file) = (self.database.resolve_existing()?, self.file);
         ensure!(!file.exists(), "{} already exists", file.display());
         let partial = file.with_added_extension(format!("partial-{}", std::process::id()));
         let written = write_backup(&database, &partial)

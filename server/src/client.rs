@@ -52,6 +52,14 @@ impl Client {
         &self.http
     }
 
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn repo(&self) -> &RepoName {
+        &self.repo
+    }
+
     /// `path` follows `/morag/v1`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}/morag/v1{path}", self.url));
@@ -92,7 +100,7 @@ impl Client {
     }
 
     /// A refusal comes back as the server's `Problem`.
-    async fn send(&self, request: RequestBuilder) -> Result<Response> {
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response> {
         let response = request.send().await.map_err(|error| {
             let what = if error.is_connect() {
                 "cannot reach Morag at"

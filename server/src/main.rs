@@ -6,6 +6,7 @@ mod client;
 mod demo;
 mod http;
 mod import;
+mod recover;
 mod serve;
 
 use std::io::{self, Write};

@@ -45,3 +45,37 @@ pub fn ConfirmButton(
         </Dialog>
     }
 }
+
+/// A button that opens a form. `on_submit` runs its work on the task that it gets.
+#[component]
+pub fn FormDialog(
+    action: &'static str,
+    subject: String,
+    /// The label of the button that submits it.
+    confirm: &'static str,
+    #[prop(optional)] is_dangerous: bool,
+    #[prop(optional)] is_ready: Option<Signal<bool>>,
+    on_submit: Callback<Task>,
+    children: ChildrenFn,
+) -> impl IntoView {
+    let (open, task, title) = (RwSignal::new(false), Task::new(), format!("{action} {subject}"));
+    let submit = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        on_submit.run(task);
+    };
+    let is_blocked = move || task.is_busy() || is_ready.is_some_and(|is_ready| !is_ready.get());
+    view! {
+        <button class="small" aria-label=title.clone() disabled=move || task.is_busy() on:click=move |_| open.set(true)>{action}</button>
+        <Dialog open title>
+            <form class="form" on:submit=submit>
+                {children()}
+                <TaskProblem task />
+                <div class="actions">
+                    <button type="button" on:click=move |_| open.set(false)>"Cancel"</button>
+                    <button class=if is_dangerous { "danger" } else { "primary" } disabled=is_blocked>{confirm}</button>
+                </div>
+            </form>
+        </Dialog>
+    }
+    .into_any()
+}

@@ -8,6 +8,7 @@ pub enum Symbol {
     Namespace,
     Warning,
     Check,
+    Lock,
 }
 
 #[component]
@@ -20,6 +21,7 @@ pub fn Icon(symbol: Symbol) -> impl IntoView {
         Symbol::Table => "M2 3h12v10H2zM2 6.5h12M6.5 6.5V13",
         Symbol::Namespace => "M1.75 3h4.5l1.5 2h6.5v8H1.75z",
         Symbol::Warning => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5h.01",
+        Symbol::Lock => "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
         Symbol::Check => "M3 8.5l3.25 3.25L13 4.5",
     };
     view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=outline /></svg> }

@@ -44,10 +44,18 @@ pub fn Hash(id: CommitId, #[prop(optional_no_strip)] via: Option<Revision>) -> i
 }
 
 #[component]
-pub fn RefLabel(name: RefName, kind: RefKind) -> impl IntoView {
-    let symbol = if kind == RefKind::Tag { Symbol::Tag } else { Symbol::Branch };
+pub fn RefLabel(
+    name: RefName,
+    kind: RefKind,
+    #[prop(optional)] is_protected: bool,
+) -> impl IntoView {
+    let (symbol, note) = match kind {
+        RefKind::Tag => (Symbol::Tag, ""),
+        RefKind::Branch if is_protected => (Symbol::Lock, ", protected"),
+        RefKind::Branch => (Symbol::Branch, ""),
+    };
     view! {
-        <a class=format!("ref {kind}") href=links::history(Some(&name.clone().into())) title=format!("{kind} {name}")>
+        <a class=format!("ref {kind}") href=links::history(Some(&name.clone().into())) title=format!("{kind} {name}{note}")>
             <Icon symbol />
             <span>{name.to_string()}</span>
         </a>

@@ -17,9 +17,34 @@ pub fn loaded<T>(
 where
     T: Clone + Send + Sync + 'static,
 {
+    shown(fetched, true, render)
+}
+
+/// The same, for a part of a page whose main part already says if the visitor may not see it.
+pub fn loaded_if_allowed<T: Clone + Send + Sync + 'static>(
+    fetched: Fetched<T>,
+    render: impl Fn(T) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    shown(fetched, false, render)
+}
+
+fn shown<T: Clone + Send + Sync + 'static>(
+    fetched: Fetched<T>,
+    tells_of_refusal: bool,
+    render: impl Fn(T) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
     let content = move || {
         fetched.get().map(|outcome| match outcome {
             Ok(value) => untrack(|| render(value)),
+            Err(problem)
+                if !tells_of_refusal
+                    && matches!(
+                        problem.code,
+                        ProblemCode::Forbidden | ProblemCode::NoSuchRepository
+                    ) =>
+            {
+                ().into_any()
+            }
             Err(problem) => view! { <ProblemNote problem /> }.into_any(),
         })
     };
@@ -54,6 +79,7 @@ pub fn ProblemNote(problem: Problem) -> impl IntoView {
     let title = match problem.code {
         ProblemCode::Unauthenticated => "Not signed in",
         ProblemCode::Forbidden => "Not allowed",
+        ProblemCode::TooManyRequests => "Too many tries",
         ProblemCode::Invalid | ProblemCode::AlreadyExists | ProblemCode::NamespaceNotEmpty => {
             "That cannot be done"
         }
@@ -68,6 +94,9 @@ pub fn ProblemNote(problem: Problem) -> impl IntoView {
         | ProblemCode::NoSuchTable
         | ProblemCode::NoSuchView
         | ProblemCode::NoSuchToken
+        | ProblemCode::NoSuchAccount
+        | ProblemCode::NoSuchGroup
+        | ProblemCode::NoSuchRule
         | ProblemCode::NoSuchRoute => "Not found",
     };
     let sign_in = (problem.code == ProblemCode::Unauthenticated).then(

@@ -18,7 +18,7 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
             (listed.reference.name != links::default_branch(), listed.reference.kind)
         });
         let next = page.next.map(|last| {
-            let href = links::with_query(links::BRANCHES, &[("after", &last)]);
+            let href = links::to(links::BRANCHES, &[("after", &last)]);
             view! { <p class="more"><a class="button" href=href>"Next page"</a></p> }
         });
         let rows = page.refs.into_iter().map(|listed| view! { <RefRow listed on_change /> });
@@ -90,7 +90,8 @@ fn NewRef(from: Revision, on_change: Callback<()>) -> impl IntoView {
 
 #[component]
 fn RefRow(listed: ListedRef, on_change: Callback<()>) -> impl IntoView {
-    let ListedRef { reference: Reference { name, kind, head, updated_at }, distance } = listed;
+    let ListedRef { reference: Reference { name, kind, head, is_protected, updated_at }, distance } =
+        listed;
     let (revision, is_default) = (Revision::from(name.clone()), name == links::default_branch());
     let standing = match distance.map(|distance| (distance.ahead, distance.behind)) {
         _ if is_default => "default branch".to_owned(),
@@ -114,17 +115,18 @@ fn RefRow(listed: ListedRef, on_change: Callback<()>) -> impl IntoView {
         let consequence = "Its commits and their files stay, and `morag reflog` shows where it was.";
         view! {
             <a class="button small" href=links::compare(&revision, &links::default_branch().into())>"Compare"</a>
-            <ConfirmButton action="Delete" subject=format!("{kind} {name}") consequence on_confirm />
+            {(!is_protected).then(|| view! { <ConfirmButton action="Delete" subject=format!("{kind} {name}") consequence on_confirm /> })}
         }
     });
     view! {
         <tr>
-            <td><RefLabel name kind /></td>
+            <td><RefLabel name=name.clone() kind is_protected /></td>
             <td class="muted">{standing}</td>
             <td><Hash id=head via=Some(revision.clone()) /></td>
             <td><Time at=updated_at /></td>
             <td class="row-actions">
                 <a class="button small" href=links::catalog(&revision, None)>"Browse"</a>
+                <a class="button small" href=links::branch(&name) aria-label=format!("Access to {name}")>"Access"</a>
                 {actions}
             </td>
         </tr>

@@ -35,7 +35,7 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
             return view! { <Empty title="Nothing here"><p>"There are no tables or namespaces here at this ref."</p></Empty> }.into_any();
         }
         let next = page.next.map(|last| {
-            let href = links::with_query(
+            let href = links::to(
                 links::CATALOG,
                 &[("ref", &name), ("namespace", &folder), ("after", &last)],
             );

@@ -45,7 +45,7 @@ fn controls(here: &Revision, branch: Option<RefName>) -> AnyView {
     view! {
         <div class="controls">
             <a class="button" href=links::catalog(here, None)>"Browse"</a>
-            <a class="button" href=links::with_query(links::BRANCHES, &[("from", here)])>"Branch from here"</a>
+            <a class="button" href=links::to(links::BRANCHES, &[("from", here)])>"Branch from here"</a>
             {undo}
         </div>
     }

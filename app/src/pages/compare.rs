@@ -18,7 +18,7 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
     let direct = query.get("direct")?.unwrap_or(false);
     let link = |source: Option<&Revision>, target: Option<&Revision>, direct: bool| {
         let direct = or_empty(direct.then_some(&true));
-        links::with_query(
+        links::to(
             links::COMPARE,
             &[("source", &or_empty(source)), ("target", &or_empty(target)), ("direct", &direct)],
         )

@@ -27,10 +27,8 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
                 );
                 return view! { <p class="more muted">{note}</p> }.into_any();
             }
-            let href = links::with_query(
-                links::HISTORY,
-                &[("ref", &name), ("limit", &(limit * 3).min(MAX_PAGE))],
-            );
+            let href =
+                links::to(links::HISTORY, &[("ref", &name), ("limit", &(limit * 3).min(MAX_PAGE))]);
             view! { <p class="more"><a class="button" href=href>"Show more commits"</a></p> }
                 .into_any()
         });
@@ -49,9 +47,9 @@ fn first_steps() -> AnyView {
     view! {
         <Empty title="No commits yet">
             <ol>
-                <li><a href=links::BRANCHES>"Create a branch"</a>" to work on."</li>
-                <li><a href=links::TOKENS>"Create a token"</a>" that may write to it. It comes with a PyIceberg snippet."</li>
-                <li>"Write tables, then "<a href=links::COMPARE>"compare and merge"</a>"."</li>
+                <li><a href=links::to(links::BRANCHES, &[])>"Create a branch"</a>" to work on."</li>
+                <li><a href=links::to(links::TOKENS, &[])>"Create a token"</a>" that may write to it. It comes with a PyIceberg snippet."</li>
+                <li>"Write tables, then "<a href=links::to(links::COMPARE, &[])>"compare and merge"</a>"."</li>
             </ol>
         </Empty>
     }

@@ -1,10 +1,10 @@
-//! Creating a token, and showing its secret the one time that it can be shown.
+//! The form that creates a token.
 
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
-use morag_model::{CreateToken, CreatedToken, Grant, MAX_PAGE, Problem, RefName, RefPage, Role};
+use morag_model::{CreateToken, CreatedToken, Grant, Problem, Role};
 
-use crate::components::{CopyButton, Icon, Symbol, TaskProblem};
+use crate::components::{Field, MatchingRefs, TaskProblem, text};
 use crate::task::Task;
 use crate::{api, links};
 
@@ -34,19 +34,23 @@ impl Draft {
 }
 
 #[component]
-pub fn NewToken(on_change: Callback<()>) -> impl IntoView {
+pub fn NewToken(created: RwSignal<Option<CreatedToken>>, on_change: Callback<()>) -> impl IntoView {
     let (name, days) = (RwSignal::new(String::new()), RwSignal::new(Some(LIFETIMES_IN_DAYS[0].1)));
     let drafts = RwSignal::new(vec![
         Draft::new(0, Role::Writer, ""),
         Draft::new(1, Role::Reader, links::default_branch().as_str()),
     ]);
-    let (task, created) = (Task::new(), RwSignal::new(None::<CreatedToken>));
+    let (task, owner) = (Task::new(), text(""));
 
     let request = move || {
         let grants = drafts.get().iter().map(Draft::parse).collect::<Result<_, _>>()?;
         Ok(CreateToken {
             name: name.get().trim().parse()?,
             grants,
+            owner: Some(owner.get().trim())
+                .filter(|name| !name.is_empty())
+                .map(str::parse)
+                .transpose()?,
             expires_in_seconds: days.get().map(|days| days * 86_400),
         })
     };
@@ -68,10 +72,10 @@ pub fn NewToken(on_change: Callback<()>) -> impl IntoView {
     };
 
     view! {
-        {move || created.get().map(|token| view! { <Secret created=token on_done=Callback::new(move |()| created.set(None)) /> })}
         <form class="panel padded" hidden=move || created.read().is_some() on:submit=submit>
             <div class="fields">
                 <label class="grows">"Name"<input required placeholder="nightly-etl" spellcheck="false" bind:value=name /></label>
+                <Field label="Owner" value=owner placeholder="you, or a service account" />
                 <label>
                     "Expires"
                     <select aria-label="Expires" on:change=move |event| days.set(event_target_value(&event).parse().ok())>
@@ -114,48 +118,6 @@ fn GrantFields(draft: Draft, drafts: RwSignal<Vec<Draft>>) -> impl IntoView {
                 "Remove"
             </button>
         </div>
+        <MatchingRefs pattern=refs />
     }
-}
-
-#[component]
-fn Secret(created: CreatedToken, on_done: Callback<()>) -> impl IntoView {
-    let CreatedToken { token, secret } = created;
-    let branches =
-        api::fetch::<RefPage>(api::path("/refs", &[("kind", &"branch"), ("limit", &MAX_PAGE)]));
-    let (grants, token_secret) = (token.grants, secret.clone());
-    let snippet = move || {
-        let mut branches = branches.get()?.map(|page| page.refs).unwrap_or_default();
-        branches.sort_by_key(|listed| std::cmp::Reverse(listed.reference.updated_at));
-        let branch = suggested_branch(
-            &grants,
-            &branches.into_iter().map(|listed| listed.reference.name).collect::<Vec<_>>(),
-        );
-        let origin = window().location().origin().unwrap_or_default();
-        let code = format!(
-            "from pyiceberg.catalog import load_catalog\n\ncatalog = load_catalog(\n    \"morag\",\n    type=\"rest\",\n    \
-             uri=\"{origin}/iceberg/{branch}\",\n    token=\"{token_secret}\",\n)\n"
-        );
-        Some(view! {
-            <div class="copyable"><pre aria-label="PyIceberg snippet">{code.clone()}</pre><CopyButton text=code label="Copy snippet" /></div>
-        })
-    };
-    view! {
-        <section class="panel padded secret" aria-label="New token">
-            <h2><Icon symbol=Symbol::Check />{format!("Token {} is ready", token.name)}</h2>
-            <p>"Copy it now. Morag keeps only its hash, so it cannot be shown again."</p>
-            <div class="copyable"><pre aria-label="Secret">{secret.clone()}</pre><CopyButton text=secret label="Copy secret" /></div>
-            <p>"Connect with PyIceberg. The end of the URI chooses the branch."</p>
-            <Suspense>{snippet}</Suspense>
-            <div class="actions"><button on:click=move |_| on_done.run(())>"Done"</button></div>
-        </section>
-    }
-}
-
-/// The first of `branches` that the strongest grant reaches, or else a name that it would.
-fn suggested_branch(grants: &[Grant], branches: &[RefName]) -> String {
-    let Some(strongest) = grants.iter().rev().max_by_key(|grant| grant.role) else {
-        return String::new();
-    };
-    let existing = branches.iter().find(|name| strongest.refs.matches(name.as_str()));
-    existing.map_or_else(|| strongest.refs.as_str().replace('*', "my-branch"), RefName::to_string)
 }

@@ -6,7 +6,7 @@ use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 use morag_model::{CommitId, Problem, RefName, Revert, Revision, Rollback, WriteReport};
 
-use crate::components::{ChangeList, ConflictList, Dialog, ProblemNote, TaskProblem};
+use crate::components::{ChangeList, ConflictList, Dialog, Field, ProblemNote, TaskProblem, text};
 use crate::task::{Task, Toast};
 use crate::{api, links};
 
@@ -30,13 +30,20 @@ impl Undo {
         commit: Revision,
         branch: RefName,
         previewed: Option<CommitId>,
+        reason: Option<String>,
     ) -> Result<WriteReport, Problem> {
         let dry_run = previewed.is_none();
         match self {
             // It touches only the commit's own keys, and conflicts if one has changed since.
             Self::Revert => {
-                let request =
-                    Revert { commit, on: branch, message: None, expected_head: None, dry_run };
+                let request = Revert {
+                    commit,
+                    on: branch,
+                    message: None,
+                    reason,
+                    expected_head: None,
+                    dry_run,
+                };
                 api::post(api::path("/revert", &[]), &request).await
             }
             // It would also undo whatever has landed since the preview.
@@ -45,6 +52,7 @@ impl Undo {
                     branch,
                     to: commit,
                     message: None,
+                    reason,
                     expected_head: previewed,
                     dry_run,
                 };
@@ -71,7 +79,8 @@ pub fn UndoButton(undo: Undo, commit: Revision, branch: RefName) -> impl IntoVie
 fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) -> impl IntoView {
     let (task, toast, navigate) = (Task::new(), expect_context::<Toast>(), use_navigate());
     let preview = RwSignal::new(None::<Result<WriteReport, Problem>>);
-    let dry_run = undo.send(commit.clone(), branch.clone(), None);
+    let dry_run = undo.send(commit.clone(), branch.clone(), None, None);
+    let reason = text("");
     spawn_local(async move { drop(preview.try_set(Some(dry_run.await))) });
     let previewed_head = move || {
         let report = preview.get()?.ok()?;
@@ -93,7 +102,7 @@ fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) 
     let confirm = move |_| {
         let navigate = navigate.clone();
         task.run(
-            Ok(undo.send(commit.clone(), branch.clone(), previewed_head())),
+            Ok(undo.send(commit.clone(), branch.clone(), previewed_head(), Some(reason.get()))),
             move |report: WriteReport| {
                 let WriteReport { branch, commit, .. } = report;
                 toast.show(match (commit, undo) {
@@ -108,6 +117,7 @@ fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) 
     view! {
         <p>"This adds a new commit. History keeps the old ones, so it can be undone in turn."</p>
         {effect}
+        <Field label="Reason" value=reason placeholder="for the audit log; a protected branch needs one" />
         <TaskProblem task />
         <div class="actions">
             <button on:click=move |_| open.set(false)>"Cancel"</button>

@@ -1,5 +1,9 @@
 //! The command line.
 
+mod access;
+mod accounts;
+mod audit;
+mod groups;
 mod history;
 mod output;
 mod refs;
@@ -14,7 +18,7 @@ use morag_model::{Problem, ProblemCode, RefKind, RepoName};
 pub use output::{Output, change_lines, printable};
 
 use crate::client::Client;
-use crate::{backup, import, serve};
+use crate::{backup, import, recover, serve};
 
 /// Git for an Apache Iceberg lakehouse.
 #[derive(Parser)]
@@ -54,6 +58,8 @@ enum Command {
     Backup(backup::BackupArgs),
     /// Fill a new SQLite or PostgreSQL database from a backup of either
     Restore(backup::BackupArgs),
+    /// Make a user an administrator and print a sign-in link, with no server and no token
+    Recover(recover::RecoverArgs),
     #[command(flatten)]
     Client(ClientCommand),
 }
@@ -77,13 +83,35 @@ enum ClientCommand {
     /// Copy one commit to a branch
     CherryPick(writes::CommitOnBranch),
     /// Undo one commit, or all that a merge brought in, as a new commit
-    Revert(writes::CommitOnBranch),
+    Revert(writes::RevertArgs),
     /// Restore a whole branch to an earlier commit, as a new commit
     Rollback(writes::RollbackArgs),
-    /// Create, list or revoke tokens
+    /// Create, list, rotate or revoke tokens
     #[command(subcommand)]
     Token(tokens::TokenCommand),
-    /// Create or list repositories
+    /// Allow or deny roles, and list who holds which
+    #[command(subcommand)]
+    Rule(access::RuleCommand),
+    /// Say whether someone may do something, and why; it fails if they may not
+    Explain(access::ExplainArgs),
+    /// Let changes reach a branch only by a maintainer's merge
+    Protect(access::ProtectArgs),
+    /// Undo that
+    Unprotect(access::UnprotectArgs),
+    /// List ref movements, administrative changes, sign-ins and denials, newest first
+    Audit(audit::AuditArgs),
+    /// Sign in with a password, and print a secret for MORAG_TOKEN that works for a week
+    Login(accounts::LoginArgs),
+    /// Manage users
+    #[command(subcommand)]
+    User(accounts::UserCommand),
+    /// Manage service accounts
+    #[command(subcommand)]
+    Service(accounts::ServiceCommand),
+    /// Manage groups
+    #[command(subcommand)]
+    Group(groups::GroupCommand),
+    /// Manage repositories
     #[command(subcommand)]
     Repo(repos::RepoCommand),
     /// Move in from Nessie or from another Iceberg catalog
@@ -97,6 +125,9 @@ impl Cli {
             Command::Serve(args) => serve::run(args).await,
             Command::Backup(args) => args.back_up(Output { json: self.connection.json }).await,
             Command::Restore(args) => args.restore(Output { json: self.connection.json }).await,
+            Command::Recover(args) => {
+                args.run(&self.connection.url, Output { json: self.connection.json }).await
+            }
             Command::Client(command) => command.run(self.connection).await,
         }
     }
@@ -113,10 +144,19 @@ impl ClientCommand {
             Self::Diff(args) => args.run(client, out).await,
             Self::Merge(args) => args.run(client, out).await,
             Self::CherryPick(args) => args.cherry_pick(client, out).await,
-            Self::Revert(args) => args.revert(client, out).await,
+            Self::Revert(args) => args.run(client, out).await,
             Self::Import(command) => command.run(client, out).await,
             Self::Rollback(args) => args.run(client, out).await,
             Self::Token(command) => command.run(client, out).await,
+            Self::Rule(command) => command.run(client, out).await,
+            Self::Explain(args) => args.run(client, out).await,
+            Self::Protect(args) => args.run(client, out).await,
+            Self::Unprotect(args) => args.run(client, out).await,
+            Self::Audit(args) => args.run(client, out).await,
+            Self::User(command) => command.run(client, out).await,
+            Self::Service(command) => command.run(client, out).await,
+            Self::Group(command) => command.run(client, out).await,
+            Self::Login(args) => return args.run(client, out).await,
             Self::Repo(command) => command.run(client, out).await,
         };
         match outcome.as_ref().err().and_then(anyhow::Error::downcast_ref::<Problem>) {

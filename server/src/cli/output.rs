@@ -33,15 +33,17 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Pads every column but the last to its widest cell.
-pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
+pub fn columns<R: AsRef<[String]>>(rows: impl IntoIterator<Item = R>) -> Vec<String> {
     let rows = Vec::from_iter(rows);
-    let widths: [usize; N] = std::array::from_fn(|index| {
-        rows.iter().map(|row| row[index].chars().count()).max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
+    let width = |index: usize| {
+        rows.iter().map(|row| row.as_ref()[index].chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.as_ref().len())).map(width).collect();
+    let line = |row: &R| {
         let cells: Vec<_> = row
+            .as_ref()
             .iter()
-            .zip(widths)
+            .zip(&widths)
             .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()))
             .collect();
         cells.join("  ").trim_end().to_owned()

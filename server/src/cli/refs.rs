@@ -65,7 +65,7 @@ async fn list(kind: RefKind, client: &Client) -> Result<Vec<ListedRef>> {
 fn row(ListedRef { reference, distance }: &ListedRef) -> [String; 4] {
     let distance = distance.filter(|distance| distance.ahead + distance.behind > 0);
     [
-        reference.name.to_string(),
+        format!("{}{}", reference.name, if reference.is_protected { " (protected)" } else { "" }),
         reference.head.short(),
         reference.updated_at.readable(),
         distance

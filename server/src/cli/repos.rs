@@ -2,40 +2,77 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use morag_model::{CreateRepository, RepoName, Repository};
+use morag_model::{CreateRepository, RepoName, Repository, SetWarehouse};
 use reqwest::Method;
+use serde_json::json;
 
 use super::output::{Output, columns};
 use crate::client::Client;
 
 #[derive(Subcommand)]
 pub enum RepoCommand {
-    /// Create a repository, with its own history, tokens and folder in the warehouse
-    Create { name: RepoName },
-    /// List those in which you have a grant
+    /// Create a repository, with its own history, rules, tokens and storage
+    Create {
+        name: RepoName,
+        /// Where its tables go [default: a folder in the server's warehouse]
+        #[arg(long, value_name = "URI")]
+        warehouse: Option<String>,
+    },
+    /// List those in which you have a role
     List,
+    /// Choose where a repository's new tables go
+    SetWarehouse {
+        name: RepoName,
+        #[arg(value_name = "URI")]
+        warehouse: String,
+    },
+    /// Delete a repository's history, rules and tokens for good; its files stay
+    Delete {
+        name: RepoName,
+        /// The name again
+        #[arg(long, value_name = "NAME")]
+        confirm: String,
+    },
 }
 
 impl RepoCommand {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
         match self {
-            Self::Create { name } => {
-                let request =
-                    client.request(Method::POST, "/repos").json(&CreateRepository { name });
-                let created: Repository = client.fetch(request).await?;
-                out.show(&created, |repo| vec![format!("Created repository {}", repo.name)])
+            Self::Create { name, warehouse } => {
+                let request = client
+                    .request(Method::POST, "/repos")
+                    .json(&CreateRepository { name, warehouse });
+                out.show(&client.fetch::<Repository>(request).await?, |repo| {
+                    vec![format!("Created repository {}", repo.name)]
+                })
             }
             Self::List => {
                 let repos: Vec<Repository> =
                     client.fetch(client.request(Method::GET, "/repos")).await?;
-                out.show(&repos, |repos| {
-                    columns(
-                        repos
-                            .iter()
-                            .map(|repo| [repo.name.to_string(), repo.created_at.readable()]),
+                out.show(&repos, |repos| columns(repos.iter().map(row)))
+            }
+            Self::SetWarehouse { name, warehouse } => {
+                let request = client
+                    .request(Method::PUT, &format!("/repos/{name}/warehouse"))
+                    .json(&SetWarehouse { warehouse });
+                out.show(&client.fetch::<Repository>(request).await?, |repo| columns([row(repo)]))
+            }
+            Self::Delete { name, confirm } => {
+                client
+                    .send(
+                        client
+                            .request(Method::DELETE, &format!("/repos/{name}"))
+                            .query(&[("confirm", confirm)]),
                     )
+                    .await?;
+                out.show(&json!({ "deleted": name }), |_| {
+                    vec![format!("Deleted repository {name}")]
                 })
             }
         }
     }
+}
+
+fn row(repo: &Repository) -> [String; 3] {
+    [repo.name.to_string(), repo.created_at.readable(), repo.warehouse.clone().unwrap_or_default()]
 }

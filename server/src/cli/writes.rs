@@ -32,11 +32,23 @@ pub struct CommitOnBranch {
 }
 
 #[derive(Args)]
+pub struct RevertArgs {
+    #[command(flatten)]
+    target: CommitOnBranch,
+    /// Why, for the audit log; a protected branch needs it
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+#[derive(Args)]
 pub struct RollbackArgs {
     branch: RefName,
     /// A commit in the branch's history
     #[arg(long, value_name = "COMMIT")]
     to: Revision,
+    /// Why, for the audit log; a protected branch needs it
+    #[arg(long)]
+    reason: Option<String>,
     #[command(flatten)]
     options: Options,
 }
@@ -80,14 +92,17 @@ impl CommitOnBranch {
         )
         .await
     }
+}
 
-    pub async fn revert(self, client: &Client, out: Output) -> Result<()> {
-        let Self { commit, on, options: Options { message, expected_head, dry_run } } = self;
+impl RevertArgs {
+    pub async fn run(self, client: &Client, out: Output) -> Result<()> {
+        let CommitOnBranch { commit, on, options: Options { message, expected_head, dry_run } } =
+            self.target;
         submit(
             client,
             out,
             "/revert",
-            &Revert { commit, on, message, expected_head, dry_run },
+            &Revert { commit, on, message, reason: self.reason, expected_head, dry_run },
             dry_run,
         )
         .await
@@ -96,12 +111,13 @@ impl CommitOnBranch {
 
 impl RollbackArgs {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let Self { branch, to, options: Options { message, expected_head, dry_run } } = self;
+        let Self { branch, to, reason, options: Options { message, expected_head, dry_run } } =
+            self;
         submit(
             client,
             out,
             "/rollback",
-            &Rollback { branch, to, message, expected_head, dry_run },
+            &Rollback { branch, to, message, reason, expected_head, dry_run },
             dry_run,
         )
         .await

@@ -22,7 +22,7 @@ const PIPELINES: [(&str, &[&str]); 6] = [
 ];
 
 pub async fn fill_if_unused(catalog: &Catalog, url: &str) -> Result<()> {
-    let repo = catalog.open(catalog.operator(), &RepoName::default()).await?;
+    let repo = catalog.open(catalog.operator().await?, &RepoName::default()).await?;
     if !repo.is_unused().await? {
         return Ok(());
     }
@@ -40,7 +40,12 @@ pub async fn fill_if_unused(catalog: &Catalog, url: &str) -> Result<()> {
 async fn issue_token(repo: &OpenRepo, name: &str, grants: &[&str]) -> Result<String> {
     let grants = grants.iter().map(|grant| grant.parse()).collect::<Result<_, _>>()?;
     Ok(repo
-        .create_token(CreateToken { name: name.parse()?, grants, expires_in_seconds: Some(3600) })
+        .create_token(CreateToken {
+            name: name.parse()?,
+            grants,
+            owner: None,
+            expires_in_seconds: Some(3600),
+        })
         .await?
         .secret)
 }

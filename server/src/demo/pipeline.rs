@@ -68,8 +68,14 @@ impl Pipeline {
 
     pub async fn revert_head(&self, message: &str) -> Result<()> {
         let (on, message) = (RefName::main(), Some(message.to_owned()));
-        let request =
-            Revert { commit: on.clone().into(), on, message, expected_head: None, dry_run: false };
+        let request = Revert {
+            commit: on.clone().into(),
+            on,
+            message,
+            reason: None,
+            expected_head: None,
+            dry_run: false,
+        };
         self.morag.post::<WriteReport>("/revert", &request).await.map(drop)
     }
 

@@ -1,7 +1,10 @@
 //! Credentials in headers: bearer tokens and the session cookie.
 
-use axum::http::{HeaderMap, HeaderName, header};
-use cookie::time::Duration;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use axum::extract::ConnectInfo;
+use axum::http::{Extensions, HeaderMap, HeaderName, header};
 use cookie::{Cookie, SameSite};
 use morag_catalog::{Credential, SESSION_LIFETIME};
 
@@ -27,13 +30,25 @@ pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 /// The header that starts a session in the browser, or with `None` ends it.
 pub fn set_session(request: &HeaderMap, secret: Option<&str>) -> [(HeaderName, String); 1] {
-    let lifetime =
-        secret.and_then(|_| Duration::try_from(SESSION_LIFETIME).ok()).unwrap_or_default();
-    let cookie = Cookie::build((SESSION_COOKIE, secret.unwrap_or_default()))
+    [set_cookie(request, SESSION_COOKIE, secret.map(|secret| (secret, SESSION_LIFETIME)))]
+}
+
+pub fn set_cookie(
+    request: &HeaderMap,
+    name: &str,
+    value: Option<(&str, Duration)>,
+) -> (HeaderName, String) {
+    let (value, lifetime) = value.unwrap_or_default();
+    let cookie = Cookie::build((name, value))
         .path("/")
         .http_only(true)
         .same_site(SameSite::Lax)
         .secure(request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https"))
-        .max_age(lifetime);
-    [(header::SET_COOKIE, cookie.to_string())]
+        .max_age(lifetime.try_into().unwrap_or_default());
+    (header::SET_COOKIE, cookie.to_string())
+}
+
+/// Of the other end of the connection, which may be a proxy.
+pub fn address(request: &Extensions) -> Option<IpAddr> {
+    request.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip())
 }

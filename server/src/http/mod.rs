@@ -1,6 +1,7 @@
 //! Every route. Each protocol has a folder, and holds no rule of its own.
 
 mod credentials;
+mod denials;
 mod health;
 mod iceberg;
 pub mod morag;
@@ -15,28 +16,40 @@ use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use morag_catalog::Catalog;
 use morag_model::{Problem, ProblemCode};
 use serde::Serialize;
 use tower_http::set_header::SetResponseHeaderLayer;
 
+pub use ui::CALLBACK_PATH;
+
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// `started` holds back `/health/ready` until start-up is complete.
 pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
-    let api = morag::router().with_state(catalog.clone());
+    let audited = |routes: Router<Catalog>| {
+        routes
+            .with_state(catalog.clone())
+            .layer(middleware::from_fn_with_state(catalog.clone(), denials::record))
+    };
+    let api = audited(morag::router());
     let default_header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     ui::router(catalog.clone(), api.clone())
         .merge(api)
-        .merge(iceberg::router().with_state(catalog.clone()))
-        .merge(nessie::router().with_state(catalog.clone()))
-        .merge(health::router(catalog, started))
+        .merge(audited(iceberg::router()))
+        .merge(audited(nessie::router()))
+        .merge(health::router(catalog.clone(), started))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn(run_to_completion))
         .layer(default_header(header::CACHE_CONTROL, "no-store"))
         .layer(default_header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        // Pages bring their own.
+        .layer(default_header(
+            header::CONTENT_SECURITY_POLICY,
+            "default-src 'none'; frame-ancestors 'none'",
+        ))
 }
 
 /// Gives each request a task of its own, so that a client who hangs up cannot
@@ -70,11 +83,15 @@ fn problem_response<T: Serialize>(
         | ProblemCode::NoSuchTable
         | ProblemCode::NoSuchView
         | ProblemCode::NoSuchToken
+        | ProblemCode::NoSuchAccount
+        | ProblemCode::NoSuchGroup
+        | ProblemCode::NoSuchRule
         | ProblemCode::NoSuchRoute => StatusCode::NOT_FOUND,
         ProblemCode::AlreadyExists
         | ProblemCode::NamespaceNotEmpty
         | ProblemCode::Conflict
         | ProblemCode::RefMoved => StatusCode::CONFLICT,
+        ProblemCode::TooManyRequests => StatusCode::TOO_MANY_REQUESTS,
         ProblemCode::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         // A 409 would invite an engine to delete files that may have been committed.
         ProblemCode::OutcomeUnknown | ProblemCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
@@ -84,7 +101,10 @@ fn problem_response<T: Serialize>(
     }
     let challenge =
         (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-    (status, challenge, Json(body(status))).into_response()
+    let pause = (status == StatusCode::TOO_MANY_REQUESTS).then_some([(header::RETRY_AFTER, "60")]);
+    let denial = (status == StatusCode::FORBIDDEN)
+        .then(|| Extension(denials::Denial(problem.message.clone())));
+    (status, challenge, pause, denial, Json(body(status))).into_response()
 }
 
 /// Splitting first keeps an escaped slash inside its name.

@@ -4,15 +4,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use morag_catalog::{Authentication, DatabaseLocation};
-use morag_tables::{S3Settings, Warehouse};
+use morag_catalog::DatabaseLocation;
+use morag_tables::Warehouse;
 use serde::Deserialize;
+
+use super::oidc::{OidcArgs, OidcConfig};
+use super::s3::S3Args;
 
 #[derive(Args)]
 pub struct ServeArgs {
     /// The address and port to serve on [default: 127.0.0.1:19120]
     #[arg(long, env = "MORAG_LISTEN", value_name = "ADDRESS")]
     listen: Option<String>,
+    /// The address at which browsers reach the server, if another
+    #[arg(long, env = "MORAG_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<String>,
     /// A folder, or a file:///, s3://, gs:// or abfss:// URI, for new tables [default: in the data directory]
     #[arg(long, env = "MORAG_WAREHOUSE", value_name = "URI")]
     warehouse: Option<String>,
@@ -29,28 +35,8 @@ pub struct ServeArgs {
     no_auth: bool,
     #[command(flatten, next_help_heading = "S3")]
     s3: S3Args,
-}
-
-#[derive(Args)]
-struct S3Args {
-    /// The address of an S3-compatible store [default: AWS_ENDPOINT_URL, or Amazon's]
-    #[arg(long, env = "MORAG_S3_ENDPOINT", value_name = "URL")]
-    s3_endpoint: Option<String>,
-    /// Where engines reach that store, if not at the same address
-    #[arg(long, env = "MORAG_S3_PUBLIC_ENDPOINT", value_name = "URL")]
-    s3_public_endpoint: Option<String>,
-    /// [default: AWS_REGION, or us-east-1]
-    #[arg(long, env = "MORAG_S3_REGION", value_name = "REGION")]
-    s3_region: Option<String>,
-    /// The role to assume for vended credentials; Amazon needs one, MinIO none
-    #[arg(long, env = "MORAG_S3_ROLE_ARN", value_name = "ARN")]
-    s3_role_arn: Option<String>,
-    /// Where to assume it [default: the store's endpoint, or the region's STS]
-    #[arg(long, env = "MORAG_STS_ENDPOINT", value_name = "URL")]
-    sts_endpoint: Option<String>,
-    /// How long vended credentials work, from 15m to 12h [default: 1h]
-    #[arg(long, env = "MORAG_CREDENTIAL_LIFETIME", value_name = "DURATION")]
-    credential_lifetime: Option<String>,
+    #[command(flatten, next_help_heading = "Single sign-on")]
+    oidc: OidcArgs,
 }
 
 #[derive(Args)]
@@ -68,18 +54,26 @@ pub struct DatabaseArgs {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct File {
-    data_dir: Option<PathBuf>,
-    database_url: Option<String>,
-    listen: Option<String>,
-    warehouse: Option<String>,
-    allow_location: Vec<String>,
-    s3_endpoint: Option<String>,
-    s3_public_endpoint: Option<String>,
-    s3_region: Option<String>,
-    s3_role_arn: Option<String>,
-    sts_endpoint: Option<String>,
-    credential_lifetime: Option<String>,
+pub struct File {
+    pub data_dir: Option<PathBuf>,
+    pub database_url: Option<String>,
+    pub listen: Option<String>,
+    pub warehouse: Option<String>,
+    pub allow_location: Vec<String>,
+    pub s3_endpoint: Option<String>,
+    pub s3_public_endpoint: Option<String>,
+    pub s3_region: Option<String>,
+    pub s3_role_arn: Option<String>,
+    pub sts_endpoint: Option<String>,
+    pub credential_lifetime: Option<String>,
+    pub no_vending: bool,
+    pub public_url: Option<String>,
+    pub oidc_issuer: Option<String>,
+    pub oidc_client_id: Option<String>,
+    pub oidc_audience: Option<String>,
+    pub oidc_scopes: Option<String>,
+    pub oidc_name_claim: Option<String>,
+    pub oidc_groups_claim: Option<String>,
 }
 
 pub struct Config {
@@ -88,13 +82,30 @@ pub struct Config {
     pub data_dir: Option<PathBuf>,
     pub database: DatabaseLocation,
     pub warehouse: Warehouse,
-    pub authentication: Authentication,
+    /// With no trailing slash.
+    pub public_url: Option<String>,
+    pub no_auth: bool,
+    pub admin_token: Option<String>,
+    pub oidc: Option<OidcConfig>,
     pub demo: bool,
 }
 
 impl DatabaseArgs {
     pub fn resolve(self) -> Result<DatabaseLocation> {
         Ok(self.over_file()?.0)
+    }
+
+    /// For a command that must not leave a new, empty database behind.
+    pub fn resolve_existing(self) -> Result<DatabaseLocation> {
+        let database = self.resolve()?;
+        if let DatabaseLocation::Sqlite(path) = &database {
+            ensure!(
+                path.is_file(),
+                "there is no database at {}; give --data-dir or --database-url",
+                path.display()
+            );
+        }
+        Ok(database)
     }
 
     /// The database, the data directory, and the file's settings with the URL that was used.
@@ -112,27 +123,25 @@ impl DatabaseArgs {
     }
 }
 
-impl S3Args {
-    fn over(self, file: &File) -> Result<S3Settings> {
-        let lifetime = self.credential_lifetime.or(file.credential_lifetime.clone());
-        let lifetime = lifetime.as_deref().map(humantime::parse_duration).transpose();
-        Ok(S3Settings {
-            endpoint: self.s3_endpoint.or(file.s3_endpoint.clone()),
-            public_endpoint: self.s3_public_endpoint.or(file.s3_public_endpoint.clone()),
-            region: self.s3_region.or(file.s3_region.clone()),
-            role_arn: self.s3_role_arn.or(file.s3_role_arn.clone()),
-            sts_endpoint: self.sts_endpoint.or(file.sts_endpoint.clone()),
-            credential_lifetime: lifetime
-                .context("--credential-lifetime is not a duration such as 30m")?,
-        })
-    }
-}
-
 impl Config {
     /// Checks every setting, and changes nothing on disk.
     pub fn resolve(args: ServeArgs) -> Result<Self> {
         let (database, data_dir, file) = args.database.over_file()?;
-        let s3 = args.s3.over(&file)?;
+        let (s3, oidc) = (args.s3.over(&file)?, args.oidc.over(&file)?);
+        ensure!(
+            !(args.no_auth && oidc.is_some()),
+            "--no-auth and --oidc-issuer exclude each other"
+        );
+        let public_url =
+            args.public_url.or(file.public_url).map(|url| url.trim_end_matches('/').to_owned());
+        let is_origin = |url: &String| {
+            url.parse::<reqwest::Url>()
+                .is_ok_and(|url| matches!(url.scheme(), "http" | "https") && url.path() == "/")
+        };
+        ensure!(
+            public_url.iter().all(is_origin),
+            "--public-url must be like https://morag.example.com, with no path"
+        );
         let warehouse = args
             .warehouse
             .or(file.warehouse)
@@ -157,11 +166,10 @@ impl Config {
             database,
             warehouse,
             data_dir: file.database_url.is_none().then_some(data_dir),
-            authentication: if args.no_auth {
-                Authentication::Off
-            } else {
-                Authentication::required(admin_token)
-            },
+            public_url,
+            no_auth: args.no_auth,
+            admin_token: admin_token.map(str::to_owned),
+            oidc,
             demo: args.demo,
         })
     }

@@ -1,6 +1,8 @@
 //! `morag serve`: starting up and shutting down.
 
 mod config;
+mod oidc;
+mod s3;
 
 use std::io::{self, IsTerminal, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -31,11 +33,27 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     logs.with_ansi(io::stderr().is_terminal()).init();
 
     // What can fail without changing anything comes first.
-    let Config { listen, data_dir, database, warehouse, authentication, demo } =
-        Config::resolve(args)?;
+    let Config {
+        listen,
+        data_dir,
+        database,
+        warehouse,
+        public_url,
+        no_auth,
+        admin_token,
+        oidc,
+        demo,
+    } = Config::resolve(args)?;
     let listener =
         TcpListener::bind(&listen).await.with_context(|| format!("cannot listen on {listen}"))?;
     let url = format!("http://{}", reachable(listener.local_addr()?));
+    let public_url = public_url.unwrap_or_else(|| url.clone());
+    let oidc = oidc.map(|oidc| oidc.at(&public_url)).transpose()?;
+    let authentication = if no_auth {
+        Authentication::Off
+    } else {
+        Authentication::required(admin_token.as_deref(), oidc)
+    };
     if let Some(folder) = &data_dir {
         check_writable(folder)
             .with_context(|| format!("cannot write to the data directory {}", folder.display()))?;
@@ -46,7 +64,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         .transpose()
         .context("cannot create the data directory")?;
     let warehouse = Arc::new(warehouse);
-    let catalog = Catalog::start(&database, warehouse.clone(), authentication.clone())
+    let catalog = Catalog::start(&database, warehouse.clone(), authentication)
         .await
         .with_context(|| format!("cannot open {database}"))?;
 
@@ -55,23 +73,23 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let (stop, stopped) = oneshot::channel::<()>();
     let started = Arc::new(AtomicBool::new(false));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, http::router(catalog.clone(), started.clone()));
+    let server = axum::serve(
+        listener,
+        http::router(catalog.clone(), started.clone())
+            .into_make_service_with_connect_info::<SocketAddr>(),
+    );
     let server =
         tokio::spawn(server.with_graceful_shutdown(async { drop(stopped.await) }).into_future());
 
     if demo && let Err(error) = demo::fill_if_unused(&catalog, &url).await {
         tracing::error!("the demo lakehouse is incomplete: {error:#}");
     }
-    let access = match authentication {
-        Authentication::Off => {
-            "Authentication is off: anyone who can reach this address may do everything.".to_owned()
-        }
-        Authentication::Required { .. } => {
-            let code = catalog.issue_admin_sign_in_code().await?;
-            format!(
-                "Sign in as admin (this link works once, for a day):\n  {url}/sign-in?code={code}"
-            )
-        }
+    let access = if no_auth {
+        "Authentication is off: anyone who can reach this address may do everything.".to_owned()
+    } else if let Some(link) = catalog.first_sign_in_link().await? {
+        format!("Sign in as admin (this link works once, for a day):\n  {public_url}{}", link.path)
+    } else {
+        "If no administrator can sign in, run `morag recover`.".to_owned()
     };
     started.store(true, Ordering::Release);
     // A closed stdout is no reason to stop serving.

@@ -9,7 +9,7 @@ use morag_model::{Change, Content, Key, Payload, ProblemCode, TablePointer};
 use morag_store::Replacement;
 use morag_tables::Writable;
 
-use crate::locations::{Claim, Prepared};
+use crate::locations::Prepared;
 use crate::{OpenRepo, Result};
 
 /// The changes that have been looked at, and what must replace some of them.
@@ -74,7 +74,7 @@ impl OpenRepo {
         let Some(restored) = open(new).await? else { return Ok(None) };
         let Some(raised) = restored.with_counters_of(&current)? else { return Ok(None) };
 
-        let file = self.write_metadata(key, &new.id, Claim::Inherited, raised, prepared).await?;
+        let file = self.write_metadata(key, &new.id, Some(&*restored), raised, prepared).await?;
         let (metadata_location, restored_from) =
             (file.location().to_owned(), Some(pointer.state().to_owned()));
         let payload =

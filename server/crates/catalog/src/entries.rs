@@ -12,7 +12,7 @@ use morag_tables::Writable;
 use morag_tables::location::normal;
 
 use crate::errors::OrProblem;
-use crate::locations::{Claim, Prepared, overlap};
+use crate::locations::{Prepared, overlap};
 use crate::namespaces::new_id;
 use crate::policy::WritePermit;
 use crate::write::{message, retry_lost_races};
@@ -129,7 +129,7 @@ impl OpenRepo {
         file: F,
         prepared: &mut Prepared,
     ) -> Result<Arc<F>> {
-        match self.write_metadata(key, id, Claim::NewTable, file, prepared).await {
+        match self.write_metadata(key, id, None, file, prepared).await {
             Err(problem) if problem.code == ProblemCode::Forbidden => {
                 Err(self.lost_race_or(problem, permit, kind, key).await)
             }

@@ -25,7 +25,12 @@ pub(crate) fn problem(error: StoreError) -> Problem {
         StoreError::NoSuchRef(_) => ProblemCode::NoSuchRef,
         StoreError::NoSuchCommit(_) => ProblemCode::NoSuchCommit,
         StoreError::NoSuchToken(_) => ProblemCode::NoSuchToken,
+        StoreError::NoSuchAccount(_) => ProblemCode::NoSuchAccount,
+        StoreError::NoSuchGroup(_) => ProblemCode::NoSuchGroup,
+        StoreError::NoSuchRule(_) => ProblemCode::NoSuchRule,
         StoreError::RepositoryExists(_)
+        | StoreError::AccountExists(_)
+        | StoreError::GroupExists(_)
         | StoreError::RefExists(_)
         | StoreError::TokenExists(_)
         | StoreError::WouldLoseCommits(_) => ProblemCode::AlreadyExists,
@@ -34,11 +39,12 @@ pub(crate) fn problem(error: StoreError) -> Problem {
         | StoreError::NotInHistory(_)
         | StoreError::NeverTheHead(_)
         | StoreError::RepeatedKey(_)
+        | StoreError::LastAdministrator
         | StoreError::NotEmpty
         | StoreError::BadBackup(_)
         | StoreError::BadDatabaseUrl(_) => ProblemCode::Invalid,
         StoreError::RefMoved { .. } => ProblemCode::RefMoved,
-        StoreError::Refused(_) => ProblemCode::Forbidden,
+        StoreError::Refused(_) | StoreError::Protected(_) => ProblemCode::Forbidden,
         StoreError::QueueFull(_) => ProblemCode::Unavailable,
         StoreError::OutcomeUnknown(_) => ProblemCode::OutcomeUnknown,
         StoreError::NewerRelease(_) | StoreError::Damaged(_) => ProblemCode::Internal,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use morag_model::wording::counted;
 use morag_model::{
-    Change, Content, ForeignCommit, ImportRefs, Key, Payload, ProblemCode, Properties, RefKind,
+    Action, Change, Content, ForeignCommit, ImportRefs, Key, Payload, ProblemCode, Properties,
     Register, Registered, WriteReport,
 };
 use morag_store::Edit;
@@ -42,7 +42,7 @@ impl OpenRepo {
     pub async fn register(&self, request: Register) -> Result<WriteReport> {
         self.policy.require_admin()?;
         let branch = request.branch.unwrap_or_else(|| self.info().default_branch.clone());
-        let permit = self.policy.permit_write(&branch, RefKind::Branch)?;
+        let permit = self.policy.permit(Action::Commit, &branch)?;
         let mut wanted = BTreeMap::new();
         for entry in request.entries {
             let payload = match entry.source {

@@ -4,6 +4,8 @@
 //! [`Catalog::authenticate`] makes a [`Caller`], and [`Catalog::open`] gives
 //! that caller an [`OpenRepo`], whose every method authorizes before it acts.
 
+mod admin;
+mod audit;
 mod authentication;
 mod counters;
 mod delegation;
@@ -18,22 +20,26 @@ mod namespaces;
 mod operations;
 mod policy;
 mod reading;
+mod recent;
 mod refs;
 mod register;
 mod replay;
 mod resolve;
 mod tables;
-mod tokens;
 mod views;
 mod write;
 
 use std::sync::Arc;
 
-use morag_model::{Identity, Problem, ProblemCode, RepoName, Repository};
-use morag_store::{Principal, Repo, Store, StoreError};
+use morag_model::{Identity, Problem, RepoName, Repository};
+use morag_store::{NewAccount, Repo, Store, StoreError};
 use morag_tables::Warehouse;
 
-pub use authentication::{Authentication, Caller, Credential, SESSION_LIFETIME};
+pub use admin::{Question, recover};
+pub use audit::{Witness, witnessed};
+pub use authentication::{
+    ADMIN, Authentication, Caller, Credential, Oidc, OidcSettings, PendingSignIn, SESSION_LIFETIME,
+};
 pub use delegation::{PrivateWriter, Ticket, Vended, Writer};
 pub use idempotency::{Attempt, Reserved};
 pub use morag_store::{
@@ -47,23 +53,29 @@ pub use replay::{Replay, Replayed};
 pub use resolve::Resolved;
 pub use tables::Table;
 
+use authentication::Attempts;
 use errors::OrProblem;
-use policy::Policy;
+use policy::{Policy, RightsCache};
+use recent::Recent;
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
-const ADMIN: &str = "admin";
+/// In the audit log, what the server does by itself.
+const SERVER: &str = "(server)";
 
 #[derive(Clone)]
 pub struct Catalog {
     store: Store,
     warehouse: Arc<Warehouse>,
     authentication: Authentication,
-    admin: Principal,
+    rights: Arc<RightsCache>,
+    attempts: Arc<Attempts>,
+    recent: Arc<Recent>,
 }
 
 /// One repository, as one caller may use it.
 pub struct OpenRepo {
+    store: Store,
     repo: Repo,
     warehouse: Arc<Warehouse>,
     caller: Caller,
@@ -78,13 +90,15 @@ impl Catalog {
         authentication: Authentication,
     ) -> std::result::Result<Self, StoreError> {
         let store = Store::open(database).await?;
-        let admin = store.ensure_admin(ADMIN).await?;
-        match store.create_repository(&RepoName::default(), ADMIN).await {
-            Ok(_) | Err(StoreError::RepositoryExists(_)) => {
-                Ok(Self { store, warehouse, authentication, admin })
+        if store.repositories().await?.is_empty() {
+            match set_up(&store).await {
+                // Another server has been quicker.
+                Ok(()) | Err(StoreError::RepositoryExists(_)) => {}
+                Err(error) => return Err(error),
             }
-            Err(error) => Err(error),
         }
+        let (rights, recent) = (Arc::new(RightsCache::new()), Arc::new(Recent::new()));
+        Ok(Self { store, warehouse, authentication, rights, attempts: Arc::default(), recent })
     }
 
     pub async fn check_ready(&self) -> Result<()> {
@@ -98,31 +112,47 @@ impl Catalog {
     /// A repository in which the caller has no grant does not exist for them.
     pub async fn open(&self, caller: Caller, name: &RepoName) -> Result<OpenRepo> {
         let repo = self.store.repository(name).await.or_problem()?;
-        let policy = Policy::of(&caller, &repo)
-            .ok_or(StoreError::NoSuchRepository(name.clone()))
-            .or_problem()?;
-        Ok(OpenRepo { repo, warehouse: self.warehouse.clone(), caller, policy })
-    }
-
-    pub async fn repositories(&self, caller: &Caller) -> Result<Vec<Repository>> {
-        let repos = self.store.repositories().await.or_problem()?;
-        Ok(repos
-            .iter()
-            .filter(|repo| Policy::of(caller, repo).is_some())
-            .map(|repo| repo.info().clone())
-            .collect())
-    }
-
-    pub async fn create_repository(&self, caller: &Caller, name: &RepoName) -> Result<Repository> {
-        if !caller.is_administrator() {
-            let cause = format!(
-                "{} may not create repositories; that needs an administrator's own sign-in",
-                caller.name()
-            );
-            return Err(ProblemCode::Forbidden.because(cause));
+        let Some(policy) = self.policy_in(&repo, &caller).await? else {
+            self.deny(
+                caller.name(),
+                Some(name),
+                "forbidden",
+                "the repository",
+                "it has no role in this repository",
+            )
+            .await;
+            return Err(StoreError::NoSuchRepository(name.clone())).or_problem();
+        };
+        audit::witness(&caller, Some(name));
+        if let Err(problem) = self.warehouse.attach(repo.warehouses()).await {
+            tracing::error!(%name, %problem, "the repository's storage is not usable");
         }
-        Ok(self.store.create_repository(name, caller.name()).await.or_problem()?.info().clone())
+        Ok(OpenRepo {
+            store: self.store.clone(),
+            repo,
+            warehouse: self.warehouse.clone(),
+            caller,
+            policy,
+        })
     }
+
+    async fn policy_in(&self, repo: &Repo, caller: &Caller) -> Result<Option<Policy>> {
+        if caller.principal.token.as_ref().is_some_and(|token| token.repo != repo.id()) {
+            return Ok(None);
+        }
+        Ok(Policy::new(
+            caller.name().to_owned(),
+            self.rights.rights(&self.store, repo, caller).await?,
+        ))
+    }
+}
+
+async fn set_up(store: &Store) -> std::result::Result<(), StoreError> {
+    let mut change = store.administer(SERVER).await?;
+    change.create_repository(&RepoName::default(), None).await?;
+    let name = ADMIN.parse().expect("it is a valid name");
+    change.create_account(NewAccount { is_admin: true, ..NewAccount::user(name) }).await?;
+    change.commit(None, "create-user", ADMIN, "as an administrator, at the first start").await
 }
 
 /// For whoever runs the server and so can open its database anyway.
@@ -143,7 +173,11 @@ impl OpenRepo {
     }
 
     pub fn identity(&self) -> Identity {
-        Identity { name: self.caller.name().to_owned(), grants: self.policy.grants().to_vec() }
+        Identity {
+            name: self.caller.name().to_owned(),
+            grants: self.policy.grants(),
+            is_repo_admin: self.policy.is_repo_admin(),
+        }
     }
 
     pub fn require_admin(&self) -> Result<()> {

@@ -24,24 +24,9 @@ pub(crate) struct Prepared {
     new_tables: Vec<(String, ContentId)>,
 }
 
-/// How a table came by the location that its next metadata file goes to.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Claim {
-    NewTable,
-    Moved,
-    /// It stands in the previous file, which someone else may have written.
-    Inherited,
-}
-
 impl Prepared {
     pub fn note_new_table(&mut self, location: String, id: &ContentId) {
         self.new_tables.push((location, id.clone()));
-    }
-}
-
-impl Claim {
-    pub fn after<F: Writable>(base: &F, next: &F) -> Self {
-        if base.home() == next.home() { Self::Inherited } else { Self::Moved }
     }
 }
 
@@ -57,7 +42,7 @@ pub(crate) fn outside_area(key: &Key, location: &str) -> Problem {
 
 impl OpenRepo {
     pub(crate) fn area(&self) -> TableArea {
-        self.warehouse.area(&self.info().name)
+        self.warehouse.area(&self.info().name, self.repo.warehouses())
     }
 
     pub(crate) async fn read_metadata(
@@ -96,23 +81,33 @@ impl OpenRepo {
         &self,
         key: &Key,
         id: &ContentId,
-        claim: Claim,
+        base: Option<&F>,
         file: F,
         prepared: &mut Prepared,
     ) -> Result<Arc<F>> {
-        let (file, share) = (Arc::new(file), claim != Claim::Inherited && self.may_share());
-        // They differ if the owner has set `write.metadata.path`.
-        let mut locations = vec![normal(file.home()), home_of(file.location())];
+        let area = self.area();
+        // The second differs from the first if the owner has set `write.metadata.path`.
+        let needed = |file: &F| [normal(file.home()), home_of(file.location())];
+        // Data may also lie where Morag has no say.
+        let data =
+            |file: &F| file.data_folder().and_then(normal).filter(|folder| area.allows(folder));
+        let new_data = data(&file).filter(|folder| base.and_then(data).as_ref() != Some(folder));
+        let mut locations: Vec<_> = needed(&file).into_iter().chain(new_data.map(Some)).collect();
         locations.dedup();
         for location in locations {
-            let bound = self.require_bound(key, id, location, share).await?;
-            if claim == Claim::NewTable {
+            // What stands in the previous file may be someone else's choice.
+            let is_inherited = base.is_some_and(|base| needed(base).contains(&location));
+            let bound =
+                self.require_bound(key, id, location, !is_inherited && self.may_share()).await?;
+            if base.is_none() {
                 prepared.note_new_table(bound, id);
             }
         }
+        let (is_new_home, file) =
+            (base.is_none_or(|base| base.home() != file.home()), Arc::new(file));
         self.warehouse.write(file.clone()).await?;
         prepared.files.push(file.location().to_owned());
-        if let Some(table) = file.clone().as_table().filter(|_| claim != Claim::Inherited) {
+        if let Some(table) = file.clone().as_table().filter(|_| is_new_home) {
             self.warehouse.create_write_folders(&table).await?;
         }
         Ok(file)

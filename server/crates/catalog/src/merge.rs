@@ -1,7 +1,7 @@
 //! Merge, cherry-pick, revert and rollback, and the comparison that precedes a merge.
 
 use morag_model::{
-    CherryPick, CommitId, CommitMeta, Comparison, Merge, ProblemCode, RefKind, Revert, Revision,
+    Action, CherryPick, CommitId, CommitMeta, Comparison, Merge, ProblemCode, Revert, Revision,
     Rollback, WriteReport,
 };
 use morag_store::Edit;
@@ -53,24 +53,26 @@ impl OpenRepo {
 
     pub async fn merge(&self, request: Merge) -> Result<WriteReport> {
         let Merge { source: revision, into, message: text, expected_head, dry_run } = request;
-        let permit = self.policy.permit_write(&into, RefKind::Branch)?;
+        let permit = self.policy.permit(Action::Merge, &into)?;
         let source = self.resolve(&revision).await?;
         let name = revision.ref_name().map_or_else(|| source.commit.short(), ToString::to_string);
         let step = (Edit::Merge(source.commit), message(format!("Merge {name} into {into}")));
-        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
+        self.edit(permit, source, step, Options { text, reason: None, expected_head, dry_run })
+            .await
     }
 
     pub async fn cherry_pick(&self, request: CherryPick) -> Result<WriteReport> {
         let CherryPick { commit, on, message: text, expected_head, dry_run } = request;
-        let permit = self.policy.permit_write(&on, RefKind::Branch)?;
+        let permit = self.policy.permit(Action::CherryPick, &on)?;
         let source = self.resolve(&commit).await?;
         let step = (Edit::CherryPick(source.commit), copied_meta(&self.picked(&source).await?));
-        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
+        self.edit(permit, source, step, Options { text, reason: None, expected_head, dry_run })
+            .await
     }
 
     pub async fn revert(&self, request: Revert) -> Result<WriteReport> {
-        let Revert { commit, on, message: text, expected_head, dry_run } = request;
-        let permit = self.policy.permit_write(&on, RefKind::Branch)?;
+        let Revert { commit, on, message: text, reason, expected_head, dry_run } = request;
+        let permit = self.policy.permit(Action::Revert, &on)?;
         let source = self.resolve(&commit).await?;
         let undone = self
             .log_at(&source, 1)
@@ -79,18 +81,18 @@ impl OpenRepo {
             .ok_or_else(|| no_such_commit(format!("at {commit} to revert")))?;
         let subject: String = undone.subject().chars().take(200).collect();
         let step = (Edit::Revert(source.commit), message(format!("Revert \"{subject}\"")));
-        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
+        self.edit(permit, source, step, Options { text, reason, expected_head, dry_run }).await
     }
 
     pub async fn rollback(&self, request: Rollback) -> Result<WriteReport> {
-        let Rollback { branch, to, message: text, expected_head, dry_run } = request;
-        let permit = self.policy.permit_write(&branch, RefKind::Branch)?;
+        let Rollback { branch, to, message: text, reason, expected_head, dry_run } = request;
+        let permit = self.policy.permit(Action::Rollback, &branch)?;
         let source = self.resolve(&to).await?;
         let step = (
             Edit::Rollback(source.commit),
             message(format!("Roll back {branch} to {}", source.commit.short())),
         );
-        self.edit(permit, source, step, Options { text, expected_head, dry_run }).await
+        self.edit(permit, source, step, Options { text, reason, expected_head, dry_run }).await
     }
 
     async fn edit(
@@ -107,7 +109,21 @@ impl OpenRepo {
             Some(text) => meta.message = text,
             None => {}
         }
+        let reason = options
+            .reason
+            .map(|reason| reason.trim().to_owned())
+            .filter(|reason| !reason.is_empty());
+        let is_undo = matches!(edit, Edit::Revert(_) | Edit::Rollback(_));
+        if is_undo && permit.is_for_protected() && reason.is_none() && !options.dry_run {
+            return Err(ProblemCode::Invalid.because(format!(
+                "{} is protected, so this needs a reason for the audit log",
+                permit.name()
+            )));
+        }
+        meta.properties
+            .extend(reason.iter().map(|reason| ("reason".to_owned(), vec![reason.clone()])));
         let mut proposal = Proposal::new(permit, source.scope, vec![(edit, meta)]);
+        proposal.reason = reason;
         (proposal.expected_head, proposal.dry_run) = (options.expected_head, options.dry_run);
         self.submit(proposal).await
     }
@@ -116,6 +132,7 @@ impl OpenRepo {
 struct Options {
     /// Replaces the message that Morag would write.
     text: Option<String>,
+    reason: Option<String>,
     expected_head: Option<CommitId>,
     dry_run: bool,
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use morag_model::{
-    Change, CommitId, CommitMeta, Conflict, ConflictKind, Content, ContentId, Key, Payload,
-    Problem, ProblemCode, RefKind, RefName, WriteReport,
+    Action, Change, CommitId, CommitMeta, Conflict, ConflictKind, Content, ContentId, Key, Payload,
+    Problem, ProblemCode, RefName, WriteReport,
 };
 use morag_store::Edit;
 
@@ -40,7 +40,7 @@ impl OpenRepo {
         operations: Vec<(Key, Operation)>,
         meta: CommitMeta,
     ) -> Result<WriteReport> {
-        let permit = self.policy.permit_write(branch, RefKind::Branch)?;
+        let permit = self.policy.permit(Action::Commit, branch)?;
         if !(1..=MAX_OPERATIONS).contains(&operations.len()) {
             return Err(invalid("a commit needs 1 to 100,000 operations".to_owned()));
         }

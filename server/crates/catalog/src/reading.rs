@@ -18,16 +18,20 @@ pub struct Standing {
 impl OpenRepo {
     /// One result for each key. A key that is hidden is refused, whether or not it exists.
     pub async fn contents(&self, at: &Resolved, keys: &[Key]) -> Result<Vec<Option<Content>>> {
+        if let Some(key) =
+            keys.iter().find(|key| !at.scope.shows(key, true) && !at.scope.shows(key, false))
+        {
+            return Err(self.policy.refuse_read(key));
+        }
         let history = self.repo.history();
         let found =
             history.contents(at.commit).await.or_problem()?.get_many(keys).await.or_problem()?;
-        let is_hidden = |(key, content): &(&Key, &Option<Content>)| {
-            !at.scope.shows(key, content.as_ref().is_none_or(Content::is_namespace))
-        };
-        match keys.iter().zip(&found).find(is_hidden) {
-            Some((key, _)) => Err(self.policy.refuse_read(key)),
-            None => Ok(found),
-        }
+        // A name that shows only if it is a namespace's must not tell that it is a table's.
+        Ok(keys
+            .iter()
+            .zip(found)
+            .map(|(key, found)| found.filter(|content| at.scope.shows(key, content.is_namespace())))
+            .collect())
     }
 
     /// The next readable entries at any depth, in key order from `from` on, and
@@ -93,6 +97,12 @@ impl OpenRepo {
     /// Returns the value that it replaces.
     pub async fn replace_setting(&self, name: &str, value: &str) -> Result<Option<String>> {
         self.policy.require_admin()?;
-        self.repo.replace_setting(name, value).await.or_problem()
+        let mut change = self.store.administer(self.caller.name()).await.or_problem()?;
+        let previous = change.replace_setting(&self.repo, name, value).await.or_problem()?;
+        change
+            .commit(Some(&self.info().name), "change-setting", name, value)
+            .await
+            .or_problem()
+            .map(|()| previous)
     }
 }

@@ -1,8 +1,8 @@
 //! Branches, tags and the reflog.
 
 use morag_model::{
-    CommitId, CreateRef, Distance, ListedRef, ProblemCode, RefKind, RefName, RefPage, Reference,
-    ReflogEntry, Role,
+    Action, CommitId, CreateRef, Distance, ListedRef, ProblemCode, RefKind, RefName, RefPage,
+    Reference, ReflogEntry, Role,
 };
 
 use crate::errors::OrProblem;
@@ -67,7 +67,7 @@ impl OpenRepo {
 
     pub async fn create_ref(&self, request: CreateRef) -> Result<Reference> {
         // Checked before the source, so that the refusal names the missing role.
-        self.policy.permit_write(&request.name, request.kind)?;
+        self.policy.permit_on(request.kind, Action::CreateBranch, &request.name)?;
         let source = self.resolve(&self.or_default_branch(request.from)).await?;
         self.create_ref_at(&request.name, request.kind, &source).await
     }
@@ -78,7 +78,7 @@ impl OpenRepo {
         kind: RefKind,
         source: &Resolved,
     ) -> Result<Reference> {
-        let permit = self.policy.permit_write(name, kind)?;
+        let permit = self.policy.permit_on(kind, Action::CreateBranch, name)?;
         self.require_no_wider(&permit, source)?;
         self.repo
             .create_ref(permit.name(), kind, source.commit, self.caller.name())
@@ -94,7 +94,7 @@ impl OpenRepo {
         expected: CommitId,
         to: &Resolved,
     ) -> Result<Reference> {
-        let permit = self.policy.permit_reset(name)?;
+        let permit = self.policy.permit_on(kind, Action::Reset, name)?;
         self.require_no_wider(&permit, to)?;
         if !permit.covers_everything() {
             let changes = self.repo.history().diff(expected, to.commit).await.or_problem()?;
@@ -111,7 +111,7 @@ impl OpenRepo {
             return Ok(());
         }
         Err(ProblemCode::Forbidden.because(format!(
-            "{} could read keys on {} that are hidden from it on the source; narrow its grants to the same keys",
+            "{} lacks the reader role on the source for keys that it could read on {}; narrow its grants to the same keys",
             self.caller.name(),
             permit.name()
         )))
@@ -124,7 +124,7 @@ impl OpenRepo {
         kind: RefKind,
         mut expected: Option<CommitId>,
     ) -> Result<Reference> {
-        let permit = self.policy.permit_write(name, kind)?;
+        let permit = self.policy.permit_on(kind, Action::DeleteBranch, name)?;
         if !permit.covers_everything() {
             let head = self.repo.reference(name).await.or_problem()?.head;
             self.require_own_work_only(&permit, head).await?;

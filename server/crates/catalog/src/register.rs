@@ -123,6 +123,15 @@ impl OpenRepo {
         if known_id.is_none() {
             prepared.note_new_table(bound, &after.id);
         }
+        if after.table().is_some() {
+            let table =
+                Table { file: self.read_metadata(key, &after).await?, id: Some(after.id.clone()) };
+            for location in
+                self.own_claims(key, &table).await?.into_iter().filter(|_| known_id.is_none())
+            {
+                prepared.note_new_table(location, &after.id);
+            }
+        }
         if let Some(old) = &before {
             after = self.with_raised_counters(key, old, &after, prepared).await?.unwrap_or(after);
         }

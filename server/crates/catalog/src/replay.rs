@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use morag_model::{
-    Commit, CommitId, CommitMeta, Key, MergeMode, MergeRules, ProblemCode, RefKind, RefName,
+    Action, Commit, CommitId, CommitMeta, Key, MergeMode, MergeRules, ProblemCode, RefName,
     WriteReport,
 };
 use morag_store::Edit;
@@ -42,7 +42,7 @@ impl OpenRepo {
         meta: CommitMeta,
         replay: Replay,
     ) -> Result<Replayed> {
-        let (permit, head) = self.permit_replay(&replay).await?;
+        let (permit, head) = self.permit_replay(Action::Merge, &replay).await?;
         let bases =
             self.repo.history().divergence(&[source.commit], &[head]).await.or_problem()?.bases;
         let base = bases.first().copied().unwrap_or(CommitId::EMPTY);
@@ -71,7 +71,7 @@ impl OpenRepo {
         amend: impl Fn(&mut CommitMeta),
         replay: Replay,
     ) -> Result<Replayed> {
-        let (permit, head) = self.permit_replay(&replay).await?;
+        let (permit, head) = self.permit_replay(Action::CherryPick, &replay).await?;
         let Some(last) = sources.last().filter(|_| sources.len() <= Replay::MAX_PICKS) else {
             return Err(ProblemCode::Invalid.because("give 1 to 1,000 commits to transplant"));
         };
@@ -103,10 +103,16 @@ impl OpenRepo {
             .ok_or_else(|| ProblemCode::NoSuchCommit.because("the empty hash is not a commit"))
     }
 
-    async fn permit_replay(&self, replay: &Replay) -> Result<(WritePermit, CommitId)> {
-        let permit = self.policy.permit_write(&replay.into, RefKind::Branch)?;
+    async fn permit_replay(
+        &self,
+        action: Action,
+        replay: &Replay,
+    ) -> Result<(WritePermit, CommitId)> {
+        let permit = self.policy.permit(action, &replay.into)?;
         for (key, rule) in &replay.rules.keys {
             let Some(resolved) = &rule.resolved else { continue };
+            // It is content that no source commit has.
+            self.policy.permit(Action::Commit, &replay.into)?;
             check_size(&resolved.payload)?;
             // Any other ID could be a hidden table's, and would open that table's location.
             let keeps_the_id = rule.expected_target.as_ref().is_some_and(|expected| {

@@ -9,7 +9,7 @@ use morag_tables::location::normal;
 use morag_tables::{MetadataFile, TableChange, TableDefinition, Writable, describe};
 
 use crate::entries::no_such;
-use crate::locations::{Claim, Prepared};
+use crate::locations::Prepared;
 use crate::namespaces::new_id;
 use crate::policy::WritePermit;
 use crate::write::{message, message_by, retry_lost_races};
@@ -99,9 +99,14 @@ impl OpenRepo {
             match self.discard_if_unused(&prepared, outcome).await {
                 // A refusal would make the client delete files that the table uses.
                 Err(refusal)
-                    if matches!(refusal.code, ProblemCode::Conflict | ProblemCode::Invalid) =>
+                    if matches!(
+                        refusal.code,
+                        ProblemCode::Conflict | ProblemCode::AlreadyExists | ProblemCode::Invalid
+                    ) =>
                 {
-                    self.as_already_committed(&head, changes).await?.ok_or(refusal)
+                    self.as_already_committed(&self.head_for(&permit).await?, changes)
+                        .await?
+                        .ok_or(refusal)
                 }
                 outcome => outcome,
             }
@@ -168,8 +173,7 @@ impl OpenRepo {
             // It stays in the commit, unchanged, so that its requirements still hold then.
             return Ok(Step { file: base, change: to(before.clone()), message: None });
         };
-        let claim = Claim::after(&*base, &next);
-        let file = self.write_metadata(key, &before.id, claim, next, prepared).await?;
+        let file = self.write_metadata(key, &before.id, Some(&*base), next, prepared).await?;
         let message = Some(describe(key, change, Some(&base), &file));
         Ok(Step {
             change: to(Content { id: before.id.clone(), payload: file.payload() }),
@@ -195,7 +199,19 @@ impl OpenRepo {
             marks.extend(change.has_landed_in(&file));
             files.push(file);
         }
-        Ok((marks.contains(&true) && !marks.contains(&false)).then_some(files))
+        if !marks.contains(&true) || marks.contains(&false) {
+            Ok(None)
+        } else if requested
+            .iter()
+            .zip(&files)
+            .all(|((_, change), file)| change.has_left_its_names_in(file))
+        {
+            Ok(Some(files))
+        } else {
+            Err(ProblemCode::OutcomeUnknown.because(
+                "the commit's snapshots are in the table already, but not all else that it sets",
+            ))
+        }
     }
 }
 

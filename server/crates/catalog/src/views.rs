@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morag_model::{Change, Content, ContentKind, Key, Revision};
 use morag_tables::{ViewChange, ViewDefinition, ViewFile, Writable};
 
-use crate::locations::{Claim, Prepared};
+use crate::locations::Prepared;
 use crate::policy::WritePermit;
 use crate::write::{message_by, retry_lost_races};
 use crate::{OpenRepo, Result};
@@ -56,8 +56,7 @@ impl OpenRepo {
         let before = self.entry_at(&self.head_for(permit).await?, VIEW, key).await?;
         let base = self.read_view(key, &before).await?;
         let Some(next) = change.apply(&base, &self.area())? else { return Ok(base) };
-        let claim = Claim::after(&*base, &next);
-        let file = self.write_metadata(key, &before.id, claim, next, prepared).await?;
+        let file = self.write_metadata(key, &before.id, Some(&*base), next, prepared).await?;
         let meta = if file.current_version() == base.current_version() {
             message_by(None, format!("Update view {key}"))
         } else {

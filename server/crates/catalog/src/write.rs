@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use morag_model::{
-    Change, CommitId, CommitMeta, MergeRules, Problem, ProblemCode, RefKind, Revision, WriteReport,
+    Action, Change, CommitId, CommitMeta, MergeRules, Problem, ProblemCode, RefKind, Revision,
+    WriteReport,
 };
 use morag_store::{ChangeGuard, Edit, Replacement, StoreError, Write};
 
@@ -23,6 +24,8 @@ pub(crate) struct Proposal {
     steps: Vec<(Edit, CommitMeta)>,
     pub rules: Arc<MergeRules>,
     pub expected_head: Option<CommitId>,
+    /// For the audit log.
+    pub reason: Option<String>,
     pub dry_run: bool,
 }
 
@@ -30,7 +33,14 @@ impl Proposal {
     /// `source_scope` is what the caller may read where the new values come from.
     pub fn new(permit: WritePermit, source_scope: Scope, steps: Vec<(Edit, CommitMeta)>) -> Self {
         let gate = Arc::new(Gate::new(permit, source_scope));
-        Self { gate, steps, rules: Arc::default(), expected_head: None, dry_run: false }
+        Self {
+            gate,
+            steps,
+            rules: Arc::default(),
+            expected_head: None,
+            reason: None,
+            dry_run: false,
+        }
     }
 
     fn write(
@@ -44,6 +54,8 @@ impl Proposal {
             edit: edit.clone(),
             meta: meta.clone(),
             expected_head: None,
+            may_be_protected: self.gate.permit().is_for_protected(),
+            reason: self.reason.clone(),
             rules,
             replacements,
             guard,
@@ -209,7 +221,7 @@ impl OpenRepo {
     pub(crate) fn permit_commit(&self, revision: &Revision) -> Result<WritePermit> {
         let read_only =
             || ProblemCode::Invalid.because(format!("{revision} is read-only; write to a branch"));
-        self.policy.permit_write(revision.as_head().ok_or_else(read_only)?, RefKind::Branch)
+        self.policy.permit(Action::Commit, revision.as_head().ok_or_else(read_only)?)
     }
 
     pub(crate) async fn head_for(&self, permit: &WritePermit) -> Result<Resolved> {

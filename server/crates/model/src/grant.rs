@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Invalid, Pattern};
+use crate::{Invalid, Pattern, RefPattern};
 
 word_enum! {
     /// Each role may do all that the ones before it may.
@@ -25,14 +25,7 @@ pub struct Grant {
 
 impl Grant {
     pub fn new(role: Role, refs: &str, keys: &str) -> Result<Self, Invalid> {
-        if !refs.chars().all(|c| c.is_ascii_alphanumeric() || "./_-*".contains(c)) {
-            return Err(Invalid::new(
-                "ref pattern",
-                refs,
-                "use letters, digits, '/', '-', '_', '.' and '*'",
-            ));
-        }
-        Ok(Self { role, refs: refs.parse()?, keys: keys.parse()? })
+        Ok(Self { role, refs: refs.parse::<RefPattern>()?.into(), keys: keys.parse()? })
     }
 
     /// Whether it gives at least `role` on every key of every ref.

@@ -6,6 +6,9 @@
 #[macro_use]
 mod text;
 
+mod access;
+mod account;
+mod audit;
 mod change;
 mod commit;
 mod commit_id;
@@ -26,6 +29,15 @@ mod time;
 mod token;
 pub mod wording;
 
+pub use access::{
+    Action, CreateRules, Decision, Matrix, MatrixColumn, MatrixRow, Protect, Protection, Rule,
+    RuleEffect, RulePage, Standing,
+};
+pub use account::{
+    Account, AccountKind, CreateAccount, CreateGroup, Group, Me, SetPassword, SignIn, SignInLink,
+    SignInMethods, Subject, UpdateAccount, UpdateGroup,
+};
+pub use audit::{AuditEvent, AuditKind, AuditPage, AuditQuery};
 pub use change::{Change, ChangeCounts, ChangeKind, Conflict, ConflictKind};
 pub use commit::{Commit, CommitMeta, Origin};
 pub use commit_id::{CommitId, CommitPrefix};
@@ -40,8 +52,8 @@ pub use import::{
 };
 pub use key::Key;
 pub use merge_rules::{KeyRule, MergeMode, MergeRules};
-pub use name::{RefName, RepoName, TokenName};
-pub use pattern::Pattern;
+pub use name::{AccountName, GroupName, RefName, RepoName, TokenName};
+pub use pattern::{Pattern, RefPattern};
 pub use problem::{Problem, ProblemCode};
 pub use reference::{Distance, RefAction, RefKind, Reference, ReflogEntry, Repository};
 pub use report::{
@@ -49,7 +61,8 @@ pub use report::{
     WriteReport,
 };
 pub use request::{
-    CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, SignIn,
+    CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, RotateToken,
+    SetWarehouse,
 };
 pub use revision::{Revision, Start, Step};
 pub use table::{Column, SnapshotSummary, TableSummary};

@@ -1,4 +1,4 @@
-//! Names of refs, repositories and tokens.
+//! Names of refs, repositories, tokens, accounts and groups.
 
 use crate::commit_id::looks_like_hash;
 
@@ -21,6 +21,28 @@ checked_string! {
     TokenName, "token name", |name| {
         let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         check_shape(name, 100, allowed, "use 1 to 100 letters, digits, '-', '_' and '.', starting with a letter")
+    }
+}
+
+checked_string! {
+    /// The name of a user or a service account. It may be an email address.
+    AccountName, "account name", |name| {
+        let allowed = |c: char| c.is_alphanumeric() || "-_.@+".contains(c);
+        if !(name.starts_with(char::is_alphanumeric) && name.len() <= 200 && name.chars().all(allowed)) {
+            Err("use 1 to 200 letters, digits, '-', '_', '.', '@' and '+', starting with a letter or a digit")
+        } else if ["everyone", "anonymous"].iter().any(|word| name.eq_ignore_ascii_case(word)) {
+            Err("the name is reserved")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+checked_string! {
+    /// A group's name. Identity providers use all sorts, such as `/data/Sales EU`.
+    GroupName, "group name", |name| {
+        let is_valid = (1..=200).contains(&name.len()) && name.trim() == name && !name.contains(char::is_control) && !matches!(name, "." | "..");
+        is_valid.then_some(()).ok_or("use 1 to 200 characters, with no space at either end, and not only dots")
     }
 }
 

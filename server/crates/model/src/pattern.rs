@@ -13,7 +13,35 @@ checked_string! {
     }
 }
 
+checked_string! {
+    /// A pattern that can match the names of refs.
+    RefPattern, "ref pattern", |text| {
+        let is_valid = (1..=1024).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "./_-*".contains(c));
+        is_valid.then_some(()).ok_or("use 1 to 1,024 letters, digits, '/', '-', '_', '.' and '*'")
+    }
+}
+
+impl From<RefPattern> for Pattern {
+    fn from(pattern: RefPattern) -> Self {
+        Self(pattern.0)
+    }
+}
+
 impl Pattern {
+    /// What every match starts with.
+    pub fn head(&self) -> &str {
+        self.0.split('*').next().unwrap_or_default()
+    }
+
+    /// False only if no text can match both.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        match (self.0.contains('*'), other.0.contains('*')) {
+            (_, false) => self.matches(&other.0),
+            (false, true) => other.matches(&self.0),
+            (true, true) => self.reaches_under(other.head()),
+        }
+    }
+
     pub fn everything() -> Self {
         Self("*".to_owned())
     }

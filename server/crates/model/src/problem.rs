@@ -14,6 +14,9 @@ word_enum! {
         NoSuchTable => "no_such_table",
         NoSuchView => "no_such_view",
         NoSuchToken => "no_such_token",
+        NoSuchAccount => "no_such_account",
+        NoSuchGroup => "no_such_group",
+        NoSuchRule => "no_such_rule",
         NoSuchRoute => "no_such_route",
         AlreadyExists => "already_exists",
         NamespaceNotEmpty => "namespace_not_empty",
@@ -21,6 +24,7 @@ word_enum! {
         Conflict => "conflict",
         /// Nothing was written, because the ref is not where the caller expected.
         RefMoved => "ref_moved",
+        TooManyRequests => "too_many_requests",
         /// Nothing was written; try again.
         Unavailable => "unavailable",
         /// The write may have landed; look before retrying.

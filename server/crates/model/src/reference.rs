@@ -27,6 +27,8 @@ api_types! {
     pub struct Repository {
         pub name: RepoName,
         pub default_branch: RefName,
+        /// Where new tables go, if not in the server's warehouse.
+        pub warehouse: Option<String>,
         pub created_at: Timestamp,
     }
 
@@ -34,6 +36,7 @@ api_types! {
         pub name: RefName,
         pub kind: RefKind,
         pub head: CommitId,
+        pub is_protected: bool,
         /// When the ref was created or last moved.
         pub updated_at: Timestamp,
     }

@@ -1,12 +1,20 @@
 //! Request bodies of Morag's API. Unknown fields are refused, so that a
 //! misspelt `dry_run` cannot turn a preview into a write.
 
-use crate::{CommitId, Grant, RefKind, RefName, RepoName, Revision, TokenName};
+use crate::{AccountName, CommitId, Grant, RefKind, RefName, RepoName, Revision, TokenName};
 
 api_types! {
     #[serde(deny_unknown_fields)]
     pub struct CreateRepository {
         pub name: RepoName,
+        /// A folder in the server's warehouse if absent.
+        pub warehouse: Option<String>,
+    }
+
+    #[serde(deny_unknown_fields)]
+    pub struct SetWarehouse {
+        /// Tables that exist stay where they are.
+        pub warehouse: String,
     }
 
     #[serde(deny_unknown_fields)]
@@ -46,6 +54,8 @@ api_types! {
         pub commit: Revision,
         pub on: RefName,
         pub message: Option<String>,
+        /// For the audit log. A protected branch needs one.
+        pub reason: Option<String>,
         /// Refuse if the branch is anywhere else.
         pub expected_head: Option<CommitId>,
         #[serde(default)]
@@ -57,6 +67,8 @@ api_types! {
         pub branch: RefName,
         pub to: Revision,
         pub message: Option<String>,
+        /// For the audit log. A protected branch needs one.
+        pub reason: Option<String>,
         /// Refuse if the branch is anywhere else.
         pub expected_head: Option<CommitId>,
         #[serde(default)]
@@ -67,13 +79,17 @@ api_types! {
     pub struct CreateToken {
         pub name: TokenName,
         pub grants: Vec<Grant>,
+        /// A service account, or the caller if absent. The token never exceeds its owner.
+        pub owner: Option<AccountName>,
         /// The token never expires if absent.
         pub expires_in_seconds: Option<u64>,
     }
 
     #[serde(deny_unknown_fields)]
-    pub struct SignIn {
-        /// A token's secret, or the code of a sign-in link.
-        pub secret: String,
+    pub struct RotateToken {
+        /// How long the old secret goes on working.
+        pub overlap_seconds: u64,
+        /// The token's expiry stays as it is if absent.
+        pub expires_in_seconds: Option<u64>,
     }
 }

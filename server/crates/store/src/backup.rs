@@ -37,17 +37,29 @@ macro_rules! tables {
 
 /// Every table, each after those that it refers to.
 const TABLES: &[Table] = tables! {
-    repositories(1): id Integer, name Text, default_branch Text, created_at Integer;
+    repositories(1): id Integer, name Text, default_branch Text, warehouses Text,
+        access_version Integer, created_at Integer;
     objects(2): repository_id Integer, hash Bytes, body Bytes;
-    refs(2): repository_id Integer, name Text, kind Text, head Bytes, updated_at Integer;
+    refs(2): repository_id Integer, name Text, kind Text, head Bytes, is_protected Boolean,
+        updated_at Integer;
     reflog(1): id Integer, repository_id Integer, name Text, kind Text, action Text,
         old_head Bytes, new_head Bytes, actor Text, moved_at Integer;
-    users(1): id Integer, name Text, is_admin Boolean, created_at Integer;
+    accounts(1): id Integer, name Text, kind Text, is_admin Boolean, is_disabled Boolean,
+        password_hash Text, external_id Bytes, claimed_groups Text, claimed_at Integer,
+        created_at Integer;
+    account_groups(1): name Text, created_at Integer;
+    memberships(2): account_id Integer, group_name Text;
+    rules(1): id Integer, repository_id Integer, subject Text, effect Text, role Text,
+        ref_pattern Text, key_pattern Text, created_by Text, created_at Integer;
+    protections(2): repository_id Integer, ref_pattern Text, created_by Text, created_at Integer;
     tokens(1): id Integer, repository_id Integer, owner_id Integer, name Text, secret_hash Bytes,
-        created_at Integer, expires_at Integer, revoked_at Integer;
+        old_secret_hash Bytes, old_secret_expires_at Integer, created_at Integer,
+        expires_at Integer, revoked_at Integer, last_used_at Integer;
     token_grants(2): token_id Integer, position Integer, role Text, ref_pattern Text, key_pattern Text;
-    sessions(1): secret_hash Bytes, user_id Integer, token_id Integer, expires_at Integer;
-    sign_in_links(1): user_id Integer, secret_hash Bytes, expires_at Integer;
+    sessions(1): secret_hash Bytes, account_id Integer, token_id Integer, expires_at Integer;
+    sign_in_links(1): account_id Integer, secret_hash Bytes, expires_at Integer;
+    audit_log(1): id Integer, happened_at Integer, kind Text, actor Text, repository Text,
+        action Text, target Text, detail Text;
     commit_aliases(2): repository_id Integer, alias Bytes, hash Bytes;
     locations(3): location Text, repository_id Integer, content_id Text;
     settings(2): repository_id Integer, name Text, value Text;

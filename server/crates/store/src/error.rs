@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use morag_model::{Change, CommitId, Conflict, Key, RefKind, RefName, RepoName, TokenName};
+use morag_model::{
+    AccountName, Change, CommitId, Conflict, GroupName, Key, RefKind, RefName, RepoName, TokenName,
+};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -37,6 +39,20 @@ pub enum StoreError {
     TokenExists(TokenName),
     #[error("there is no unrevoked token named {0}")]
     NoSuchToken(TokenName),
+    #[error("there is no user or service account named {0}")]
+    NoSuchAccount(AccountName),
+    #[error("a user or service account named {0} already exists")]
+    AccountExists(AccountName),
+    #[error("there is no group named {0}")]
+    NoSuchGroup(GroupName),
+    #[error("a group named {0} already exists")]
+    GroupExists(GroupName),
+    #[error("there is no {0}")]
+    NoSuchRule(String),
+    #[error("that would leave no administrator; make another user one first")]
+    LastAdministrator,
+    #[error("{0} is protected: changes reach it only by a merge, which needs the maintainer role")]
+    Protected(RefName),
     #[error("too many writes are waiting for {0}; try again shortly")]
     QueueFull(RefName),
     #[error("the write may have succeeded; look before you retry ({0})")]

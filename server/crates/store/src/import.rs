@@ -7,6 +7,7 @@ use morag_model::{Change, CommitId, ForeignCommit, ImportRefs, Origin, RefAction
 
 use crate::db::sql;
 use crate::reflog::Movement;
+use crate::refs::require_unprotected;
 use crate::{History, Plan, Repo, Result, StoreError};
 
 impl Repo {
@@ -46,14 +47,12 @@ impl Repo {
             request.refs.iter().map(|foreign| (&foreign.name, foreign)).collect();
         for (name, foreign) in by_name {
             let current = match self.lock_ref(&mut transaction, name, foreign.kind).await {
-                Ok(current) => Some(current.head),
+                Ok(current) if Some(&current.head) == known.get(&foreign.head) => continue,
+                Ok(current) => require_unprotected(&current).map(|()| Some(current.head))?,
                 Err(StoreError::NoSuchRef(_)) => None,
                 Err(other) => return Err(other),
             };
             let wanted = known.get(&foreign.head).copied();
-            if current.is_some() && current == wanted {
-                continue;
-            }
             if let Some(old) = current.filter(|old| !old.is_empty()) {
                 let was_imported = self
                     .reflog(name, None, 1)
@@ -87,7 +86,10 @@ impl Repo {
         }
         if let Some(name) = &request.default_branch {
             self.lock_ref(&mut transaction, name, RefKind::Branch).await?;
-            let update = sql("UPDATE repositories SET default_branch = $1 WHERE id = $2");
+            // What is hidden on the default branch is hidden everywhere.
+            let update = sql(
+                "UPDATE repositories SET default_branch = $1, access_version = access_version + 1 WHERE id = $2",
+            );
             transaction.run(update.bind(name.as_str()).bind(self.id())).await?;
         }
         transaction.commit().await

@@ -2,6 +2,8 @@
 //! on SQLite or PostgreSQL. This crate owns all SQL and knows nothing of
 //! permissions. `docs/architecture.md` explains the design.
 
+mod administration;
+mod audit;
 mod backup;
 mod commit;
 mod contents;
@@ -15,15 +17,19 @@ mod identity;
 mod import;
 mod locations;
 mod plan;
+mod protections;
 mod queue;
 mod reflog;
 mod refs;
 mod repo;
+mod rules;
 mod settings;
 mod tree;
 
 use std::sync::Arc;
 
+pub use administration::Administration;
+pub use audit::NewEvent;
 pub use backup::{Backup, Restore};
 pub use contents::Contents;
 pub use db::{DatabaseLocation, SCHEMA_VERSION};
@@ -31,7 +37,10 @@ pub use error::{Result, StoreError};
 pub use graph::Divergence;
 pub use history::History;
 pub use idempotency::{IDEMPOTENCY_KEY_LIFETIME, Reservation};
-pub use identity::{NewToken, Principal, SecretHash, StoredToken, TokenId, UserId};
+pub use identity::{
+    AccountId, ExternalId, NewAccount, NewToken, Principal, SecretHash, StoredAccount, StoredToken,
+    TokenId,
+};
 pub use locations::Binding;
 pub use plan::{Edit, Plan, Replacement};
 pub use queue::{ChangeGuard, Write, Written};

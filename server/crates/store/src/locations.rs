@@ -78,8 +78,7 @@ impl Repo {
         share: bool,
     ) -> Result<Vec<bool>> {
         let mut transaction = self.store().db().begin().await?;
-        // Two overlapping locations have no row in common, so binders take turns on this one.
-        transaction.lock(sql("SELECT id FROM repositories ORDER BY id LIMIT 1")).await?;
+        transaction.take_turn().await?;
         let mut bound = Vec::new();
         for (location, table) in wanted {
             let is_allowed =

@@ -5,7 +5,9 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use morag_model::{Change, Commit, CommitId, CommitMeta, MergeRules, RefAction, RefKind, RefName};
+use morag_model::{
+    Change, Commit, CommitId, CommitMeta, MergeRules, RefAction, RefKind, RefName, Reference,
+};
 use tokio::sync::oneshot;
 
 use crate::reflog::Movement;
@@ -24,6 +26,10 @@ pub struct Write {
     pub meta: CommitMeta,
     /// Refuse if the branch is anywhere else.
     pub expected_head: Option<CommitId>,
+    /// Whether the writer was judged by the rules for a protected branch.
+    pub may_be_protected: bool,
+    /// For the audit log.
+    pub reason: Option<String>,
     pub rules: Arc<MergeRules>,
     pub replacements: Vec<Replacement>,
     pub guard: ChangeGuard,
@@ -36,6 +42,7 @@ pub struct Written {
     pub commit: Option<Commit>,
     pub changes: Vec<Change>,
     action: RefAction,
+    reason: Option<String>,
 }
 
 type Job = (Vec<Write>, oneshot::Sender<Result<Vec<Written>>>);
@@ -120,13 +127,18 @@ impl Repo {
     ) -> Result<Vec<Result<Vec<Written>>>> {
         let mut transaction = self.store().db().begin().await?;
         // Other servers write too, so only the head read under this lock counts.
-        let mut head = self.lock_ref(&mut transaction, branch, RefKind::Branch).await?.head;
+        let Reference { mut head, is_protected, .. } =
+            self.lock_ref(&mut transaction, branch, RefKind::Branch).await?;
         let mut history = self.history();
         let (mut outcomes, mut movements) = (Vec::new(), Vec::new());
 
         for writes in jobs {
+            if is_protected && !writes.iter().all(|write| write.may_be_protected) {
+                outcomes.push(Err(StoreError::Protected(branch.clone())));
+                continue;
+            }
             let outcome = history.stage_all(branch, head, writes).await;
-            for Written { commit, action, .. } in outcome.iter().flatten() {
+            for Written { commit, action, reason, .. } in outcome.iter().flatten() {
                 let Some(commit) = commit else { continue };
                 movements.push(Movement {
                     action: *action,
@@ -134,6 +146,7 @@ impl Repo {
                     new_head: Some(commit.id),
                     actor: commit.meta.committer.clone(),
                     time: commit.time,
+                    reason: reason.clone(),
                 });
                 head = commit.id;
             }
@@ -187,6 +200,12 @@ impl History {
         } else {
             None
         };
-        Ok(Written { previous_head: head, commit, changes: plan.changes, action: plan.action })
+        Ok(Written {
+            previous_head: head,
+            commit,
+            changes: plan.changes,
+            action: plan.action,
+            reason: write.reason,
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! The record of every ref movement, which outlives the ref.
 
-use morag_model::{CommitId, RefAction, RefKind, RefName, ReflogEntry, Timestamp};
+use morag_model::{AuditKind, CommitId, RefAction, RefKind, RefName, ReflogEntry, Timestamp};
 
 use crate::db::{Row, Transaction, sql};
-use crate::{Repo, Result};
+use crate::{NewEvent, Repo, Result};
 
 pub(crate) struct Movement {
     pub action: RefAction,
@@ -11,6 +11,7 @@ pub(crate) struct Movement {
     pub new_head: Option<CommitId>,
     pub actor: String,
     pub time: Timestamp,
+    pub reason: Option<String>,
 }
 
 impl Movement {
@@ -24,7 +25,23 @@ impl Movement {
         new_head: Option<CommitId>,
         actor: &str,
     ) -> Self {
-        Self { action, old_head, new_head, actor: actor.to_owned(), time: Timestamp::now() }
+        Self {
+            action,
+            old_head,
+            new_head,
+            actor: actor.to_owned(),
+            time: Timestamp::now(),
+            reason: None,
+        }
+    }
+
+    fn detail(&self) -> String {
+        let ends = [("from", self.old_head), ("to", self.new_head)].into_iter();
+        let heads: Vec<_> =
+            ends.filter_map(|(word, head)| Some(format!("{word} {}", head?.short()))).collect();
+        let reason =
+            self.reason.as_ref().map(|reason| format!("; reason: {reason}")).unwrap_or_default();
+        format!("{}{reason}", heads.join(" "))
     }
 }
 
@@ -69,6 +86,15 @@ impl Repo {
         kind: RefKind,
         movements: Vec<Movement>,
     ) -> Result<()> {
+        let events = movements.iter().map(|movement| NewEvent {
+            kind: AuditKind::Ref,
+            actor: movement.actor.clone(),
+            repo: Some(self.info().name.clone()),
+            action: movement.action.as_str().replace('_', "-"),
+            target: format!("{kind} {name}"),
+            detail: movement.detail(),
+        });
+        transaction.audit(events.collect()).await?;
         let head = "INSERT INTO reflog (repository_id, name, kind, action, old_head, new_head, actor, moved_at)";
         let rows = movements.into_iter().map(|movement| {
             [

@@ -49,6 +49,7 @@ impl Repo {
         self.history().commit_node(head).await?;
         let mut transaction = self.store().db().begin().await?;
         let current = self.lock_ref(&mut transaction, name, kind).await?;
+        require_unprotected(&current)?;
         require_head(name, current.head, Some(expected))?;
         let movement = Movement::now(RefAction::Reset, Some(expected), Some(head), actor);
         let moved = Reference { head, updated_at: movement.time, ..current };
@@ -70,6 +71,7 @@ impl Repo {
         if *name == self.info().default_branch {
             return Err(StoreError::DefaultBranch(name.clone()));
         }
+        require_unprotected(&current)?;
         require_head(name, current.head, expected)?;
         let delete = sql("DELETE FROM refs WHERE repository_id = $1 AND name = $2");
         transaction.run(delete.bind(self.id()).bind(name.as_str())).await?;
@@ -86,13 +88,16 @@ impl Repo {
         kind: RefKind,
         movement: Movement,
     ) -> Result<Reference> {
-        let insert = sql("INSERT INTO refs (repository_id, name, kind, head, updated_at) \
-            VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING *")
-        .bind(self.id())
-        .bind(name.as_str())
-        .bind(kind.as_str())
-        .bind(movement.new_head)
-        .bind(movement.time);
+        let is_protected = self.protects(transaction, name).await? && kind == RefKind::Branch;
+        let insert =
+            sql("INSERT INTO refs (repository_id, name, kind, head, updated_at, is_protected) \
+            VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING *")
+            .bind(self.id())
+            .bind(name.as_str())
+            .bind(kind.as_str())
+            .bind(movement.new_head)
+            .bind(movement.time)
+            .bind(is_protected);
         let rows = transaction.run(insert).await?;
         let created =
             reference_from(rows.first().ok_or_else(|| StoreError::RefExists(name.clone()))?)?;
@@ -145,6 +150,10 @@ impl Repo {
     }
 }
 
+pub(crate) fn require_unprotected(current: &Reference) -> Result<()> {
+    if current.is_protected { Err(StoreError::Protected(current.name.clone())) } else { Ok(()) }
+}
+
 pub(crate) fn require_head(
     name: &RefName,
     actual: CommitId,
@@ -167,6 +176,7 @@ fn reference_from(row: &Row) -> Result<Reference> {
         name: row.parse("name")?,
         kind: row.parse("kind")?,
         head: CommitId(row.hash("head")?),
+        is_protected: row.get("is_protected")?,
         updated_at: row.time("updated_at")?,
     })
 }

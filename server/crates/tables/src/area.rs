@@ -13,6 +13,8 @@ const REPO_FOLDER: &str = "repo.";
 #[derive(Clone)]
 pub struct TableArea {
     warehouse: String,
+    /// The repository's part of it.
+    part: String,
     /// Where new tables go.
     own: String,
     also_allowed: Vec<String>,
@@ -25,7 +27,18 @@ impl TableArea {
         } else {
             format!("{warehouse}/{REPO_FOLDER}{repo}")
         };
-        Self { warehouse: warehouse.to_owned(), own, also_allowed: also_allowed.to_vec() }
+        Self {
+            warehouse: warehouse.to_owned(),
+            part: own.clone(),
+            own,
+            also_allowed: also_allowed.to_vec(),
+        }
+    }
+
+    pub(crate) fn with_warehouses(mut self, own: &[String]) -> Self {
+        self.own = own.first().cloned().unwrap_or(self.own);
+        self.also_allowed.extend_from_slice(own);
+        self
     }
 
     /// `location` must be in normal form.
@@ -34,7 +47,7 @@ impl TableArea {
             return self.also_allowed.iter().any(|folder| is_inside(location, folder));
         }
         let in_a_repo_folder = location[self.warehouse.len() + 1..].starts_with(REPO_FOLDER);
-        is_inside(location, &self.own) && in_a_repo_folder == (self.own != self.warehouse)
+        is_inside(location, &self.part) && in_a_repo_folder == (self.part != self.warehouse)
     }
 
     /// Where the tables of a namespace go, unless it names a location itself.

@@ -83,7 +83,15 @@ pub fn around_own_folder(path: &str) -> Option<&str> {
 
 /// A folder of the table that one writer has to itself.
 pub fn private_folder(table_location: &str, name: &str) -> String {
-    format!("{}/{OWN_FOLDER}/{name}", table_location.trim_end_matches('/'))
+    format!("{}/w-{name}", own_folder(table_location))
+}
+
+pub fn own_folder(table_location: &str) -> String {
+    format!("{}/{OWN_FOLDER}", table_location.trim_end_matches('/'))
+}
+
+pub fn overlaps(a: &str, b: &str) -> bool {
+    a == b || is_inside(a, b) || is_inside(b, a)
 }
 
 pub fn is_inside(path: &str, folder: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use chrono::format::{Parsed, StrftimeItems};
 use morag_model::{Column, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -69,11 +70,9 @@ impl Schema {
             check_default(&column.data_type, &field["write-default"])?;
             names.insert(column.name).then_some(()).ok_or("the name is used twice".to_owned())
         })?;
-        let is_column = |id: &&Value| as_id(id).is_some_and(|id| ids.contains(&id));
-        match self.identifiers().iter().find(|id| !is_column(id)) {
-            Some(id) => Err(invalid(format!("the identifier field {id} is not in the schema"))),
-            None => Ok(ids.into_iter().max().unwrap_or(0)),
-        }
+        let columns = self.columns()?;
+        self.identifiers().iter().try_for_each(|id| check_identifier(id, &columns))?;
+        Ok(ids.into_iter().max().unwrap_or(0))
     }
 
     /// Numbers the fields from 1, as every Iceberg library does for a new table.
@@ -234,14 +233,48 @@ fn check_type(data_type: &str, format_version: u8) -> Result<(), String> {
     is_known.then_some(()).ok_or_else(|| format!("{data_type:?} is not an Iceberg type"))
 }
 
+fn check_identifier(id: &Value, columns: &[Column]) -> Result<(), Problem> {
+    let fault = |cause: &str| invalid(format!("the identifier field {id} {cause}"));
+    let index = columns.iter().position(|column| Some(column.id) == as_id(id));
+    let (before, [column, ..]) = columns.split_at(index.unwrap_or(columns.len())) else {
+        return Err(fault("is not in the schema"));
+    };
+    let mut parents =
+        (0..column.depth).filter_map(|depth| before.iter().rfind(|earlier| earlier.depth == depth));
+    let is_usable = column.required
+        && !["float", "double", "struct", "list", "map"].contains(&column.data_type.as_str())
+        && parents.all(|parent| parent.required && parent.data_type == "struct");
+    is_usable.then_some(()).ok_or_else(|| {
+        fault("must be a required primitive, not a float, and lie only in required structs")
+    })
+}
+
 fn check_default(data_type: &str, value: &Value) -> Result<(), String> {
+    let text = value.as_str();
+    let is_time = |format| {
+        text.is_some_and(|text| {
+            chrono::format::parse(&mut Parsed::new(), text, StrftimeItems::new(format)).is_ok()
+        })
+    };
     let fits = match family(data_type) {
         _ if value.is_null() => true,
         "boolean" => value.is_boolean(),
         "int" => as_id(value).is_some(),
         "long" => value.is_i64(),
         "float" | "double" => value.is_number(),
-        "date" => value.as_str().is_some_and(|day| day.parse::<chrono::NaiveDate>().is_ok()),
+        "decimal" => text.is_some_and(|text| text.parse::<f64>().is_ok_and(f64::is_finite)),
+        "date" => text.is_some_and(|day| day.parse::<chrono::NaiveDate>().is_ok()),
+        "time" => is_time("%H:%M:%S%.f") || is_time("%H:%M"),
+        "timestamp" | "timestamp_ns" => {
+            is_time("%Y-%m-%dT%H:%M:%S%.f") || is_time("%Y-%m-%dT%H:%M")
+        }
+        "timestamptz" | "timestamptz_ns" => {
+            is_time("%Y-%m-%dT%H:%M:%S%.f%#z") || is_time("%Y-%m-%dT%H:%M%#z")
+        }
+        "uuid" => text.is_some_and(|text| text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()),
+        "binary" | "fixed" => text.is_some_and(|text| {
+            text.len() % 2 == 0 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        }),
         "list" => value.is_array(),
         "struct" | "map" => value.is_object(),
         _ => value.is_string(),

@@ -29,6 +29,11 @@ pub trait Writable: Send + Sync {
     /// The location of the table or the view, as the file spells it.
     fn home(&self) -> &str;
 
+    /// A folder for its data that its owner has chosen.
+    fn data_folder(&self) -> Option<&str> {
+        None
+    }
+
     fn json(&self) -> &RawValue;
 
     fn payload(&self) -> Payload;
@@ -55,28 +60,59 @@ impl Warehouse {
         let root = folder(uri)?;
         let also_allowed =
             also_allowed.iter().map(|uri| folder(uri)).collect::<Result<Vec<_>, _>>()?;
-        let storage =
-            Storage::new([&root].into_iter().chain(&also_allowed), s3).map_err(invalid)?;
+        let storage = Storage::new(s3);
+        also_allowed
+            .iter()
+            .chain([&root])
+            .try_for_each(|folder| storage.add(folder))
+            .map_err(invalid)?;
         let cache = Cache::with_weighter(CACHE_BYTES as usize / 16_384, CACHE_BYTES, BySize);
         Ok(Self { root, also_allowed, storage, cache })
     }
 
     /// Makes sure that the warehouse takes files, and finds out what its store offers.
     pub async fn connect(&self) -> Result<(), Problem> {
-        let written = self.storage.check_writable(&self.root).await;
-        written.map_err(|error| {
-            invalid(format!("cannot write to the warehouse {}: {}", self.root, gist(&error)))
-        })?;
-        let on_s3 = [&self.root]
-            .into_iter()
-            .chain(&self.also_allowed)
-            .find(|folder| location::is_on_s3(folder));
-        match self.s3().zip(on_s3) {
-            Some((s3, folder)) => {
-                s3.try_vending(&format!("{folder}/.morag-probe")).await.map_err(invalid)
-            }
-            None => Ok(()),
+        self.check_writable(&self.root).await?;
+        self.attach(std::slice::from_ref(&self.root)).await?;
+        self.attach(&self.also_allowed).await
+    }
+
+    /// Checks a repository's own warehouse, and returns it in normal form.
+    pub async fn admit(&self, uri: &str, repo: &RepoName) -> Result<String, Problem> {
+        if Parts::of(uri).is_none() {
+            return Err(invalid(
+                "a warehouse must be an absolute path, or a file:///, s3://, gs:// or abfss:// URI",
+            ));
         }
+        let own = folder(uri)?;
+        let is_in_own_part = self.area(repo, &[]).allows(&own);
+        if location::overlaps(&own, &self.root) && !is_in_own_part {
+            return Err(invalid(format!(
+                "{own} overlaps the part of {} that other repositories use",
+                self.root
+            )));
+        }
+        self.storage.add(&own).map_err(invalid)?;
+        self.check_writable(&own).await?;
+        self.attach(std::slice::from_ref(&own)).await.map(|()| own)
+    }
+
+    /// Makes the folders' storage usable. It costs next to nothing the second time.
+    pub async fn attach(&self, folders: &[String]) -> Result<(), Problem> {
+        for folder in folders {
+            self.storage.add(folder).map_err(invalid)?;
+            if let Some(s3) = self.s3().filter(|_| location::is_on_s3(folder)) {
+                s3.connect(folder).await.map_err(invalid)?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_writable(&self, folder: &str) -> Result<(), Problem> {
+        let written = self.storage.check_writable(folder).await;
+        written.map_err(|error| {
+            invalid(format!("cannot write to the warehouse {folder}: {}", gist(&error)))
+        })
     }
 
     pub fn uri(&self) -> &str {
@@ -85,11 +121,12 @@ impl Warehouse {
 
     /// `None` if no table may lie on S3.
     pub fn s3(&self) -> Option<&S3> {
-        self.storage.s3.as_ref()
+        self.storage.s3.get()
     }
 
-    pub fn area(&self, repo: &RepoName) -> TableArea {
-        TableArea::new(&self.root, &self.also_allowed, repo)
+    /// `own` are the repository's own warehouses, the current one first.
+    pub fn area(&self, repo: &RepoName, own: &[String]) -> TableArea {
+        TableArea::new(&self.root, &self.also_allowed, repo).with_warehouses(own)
     }
 
     /// The caller must have checked that the file is the table's own.

@@ -51,6 +51,9 @@ impl IntoResponse for IcebergError {
             ProblemCode::NoSuchRef
             | ProblemCode::NoSuchCommit
             | ProblemCode::NoSuchToken
+            | ProblemCode::NoSuchAccount
+            | ProblemCode::NoSuchGroup
+            | ProblemCode::NoSuchRule
             | ProblemCode::NoSuchRoute => "NotFoundException",
             ProblemCode::NoSuchNamespace => "NoSuchNamespaceException",
             ProblemCode::NoSuchTable => "NoSuchTableException",
@@ -58,6 +61,7 @@ impl IntoResponse for IcebergError {
             ProblemCode::AlreadyExists => "AlreadyExistsException",
             ProblemCode::NamespaceNotEmpty => "NamespaceNotEmptyException",
             ProblemCode::Conflict | ProblemCode::RefMoved => "CommitFailedException",
+            ProblemCode::TooManyRequests => "SlowDownException",
             ProblemCode::Unavailable => "ServiceUnavailableException",
             ProblemCode::OutcomeUnknown => "CommitStateUnknownException",
             ProblemCode::Internal => "ServiceFailureException",

@@ -68,6 +68,20 @@ impl Target {
     }
 }
 
+impl Named {
+    /// For one who may have meant it all as a name.
+    pub fn explain(&self, problem: Problem) -> Problem {
+        if self.key == self.spelling {
+            return problem;
+        }
+        problem.code.because(format!(
+            "{problem} (the name {:?} chooses the ref {})",
+            self.spelling.name(),
+            self.revision
+        ))
+    }
+}
+
 pub fn same_revision(a: &Named, b: &Named) -> Result<(), Problem> {
     (a.revision == b.revision).then_some(()).ok_or_else(|| {
         ProblemCode::Invalid.because(format!(

@@ -56,12 +56,19 @@ impl Target {
     pub async fn create_table(&self, namespace: &Key, request: CreateTable) -> Reply {
         let named = self.named(namespace, &request.name).await?;
         if request.stage_create == Some(true) {
-            let staged =
-                self.repo.stage_table(&named.revision, &named.key, request.definition).await?;
+            let staged = self
+                .repo
+                .stage_table(&named.revision, &named.key, request.definition)
+                .await
+                .map_err(|problem| named.explain(problem))?;
             let reply = self.access_to(&named, &staged).await?.staged_reply(&staged.file)?;
             return Ok((Extension(Repeat::Rerun), reply).into_response());
         }
-        let table = self.repo.create_table(&named.revision, &named.key, request.definition).await?;
+        let table = self
+            .repo
+            .create_table(&named.revision, &named.key, request.definition)
+            .await
+            .map_err(|problem| named.explain(problem))?;
         written(&named, self.access_after_commit(&named, &table).await, &table.file)
     }
 

@@ -28,7 +28,7 @@ pub struct Segments<T>(pub T);
 #[into_params(parameter_in = Path)]
 pub struct RepoPath {
     /// `default`, unless more repositories have been created.
-    repo: RepoName,
+    pub repo: RepoName,
 }
 
 impl FromRequestParts<Catalog> for Authenticated {

@@ -13,7 +13,11 @@ macro_rules! query_params {
     };
 }
 
+pub mod access;
+mod accounts;
+mod audit;
 mod extract;
+mod groups;
 pub mod history;
 mod imports;
 pub mod refs;
@@ -23,7 +27,7 @@ mod tokens;
 mod writes;
 
 use axum::extract::{DefaultBodyLimit, OriginalUri};
-use axum::http::Method;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -42,6 +46,8 @@ const DEFAULT_PAGE: usize = 100;
 pub struct ApiError(pub Problem);
 
 type Reply<T> = Result<Json<T>, ApiError>;
+/// An answer with no body.
+type Done = Result<StatusCode, ApiError>;
 
 impl From<Problem> for ApiError {
     fn from(problem: Problem) -> Self {
@@ -70,9 +76,19 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(imports::register))
         .layer(DefaultBodyLimit::max(MAX_IMPORT_BYTES));
     let (routes, mut description) = OpenApiRouter::with_openapi(Description::openapi())
-        .routes(routes!(session::sign_in, session::sign_out))
+        .routes(routes!(session::get_methods, session::sign_in, session::sign_out))
+        .routes(routes!(accounts::get_me))
+        .routes(routes!(accounts::list_accounts, accounts::create_account))
+        .routes(routes!(accounts::update_account, accounts::delete_account))
+        .routes(routes!(accounts::set_password))
+        .routes(routes!(accounts::create_sign_in_link))
+        .routes(routes!(groups::list_groups, groups::create_group))
+        .routes(routes!(groups::update_group, groups::delete_group))
+        .routes(routes!(audit::list_events))
+        .routes(routes!(audit::export_events))
         .routes(routes!(repos::list_repositories, repos::create_repository))
-        .routes(routes!(repos::get_repository))
+        .routes(routes!(repos::get_repository, repos::delete_repository))
+        .routes(routes!(repos::set_warehouse))
         .routes(routes!(repos::get_identity))
         .routes(routes!(refs::list_refs, refs::create_ref))
         .routes(routes!(refs::get_ref, refs::delete_ref))
@@ -92,6 +108,13 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(imports::import_refs))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
+        .routes(routes!(tokens::rotate_token))
+        .routes(routes!(access::list_rules, access::create_rules))
+        .routes(routes!(access::delete_rule))
+        .routes(routes!(access::list_subjects))
+        .routes(routes!(access::get_matrix))
+        .routes(routes!(access::explain))
+        .routes(routes!(access::list_protections, access::protect, access::unprotect))
         .split_for_parts();
     describe_what_all_routes_share(&mut description);
 
@@ -114,7 +137,11 @@ fn describe_what_all_routes_share(description: &mut utoipa::openapi::OpenApi) {
         .content("application/json", body)
         .build();
     for path in description.paths.paths.values_mut() {
-        for operation in [&mut path.get, &mut path.post, &mut path.delete].into_iter().flatten() {
+        for operation in
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+                .into_iter()
+                .flatten()
+        {
             operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
         }
     }

@@ -1,12 +1,21 @@
 use axum::Json;
 use axum::extract::State;
+use axum::http::StatusCode;
 use morag_catalog::Catalog;
-use morag_model::{CreateRepository, Identity, Repository};
+use morag_model::{CreateRepository, Identity, Repository, SetWarehouse};
 
-use super::Reply;
-use super::extract::{Authenticated, Body, Repo, RepoPath};
+use super::extract::{Authenticated, Body, Params, Repo, RepoPath, Segments};
+use super::{Done, Reply};
 
-/// List the repositories in which the caller has a grant.
+query_params! {
+    pub struct DeleteParams {
+        /// The repository's name again.
+        #[serde(default)]
+        pub confirm: String,
+    }
+}
+
+/// List the repositories in which the caller has a role.
 #[utoipa::path(get, path = "/repos", responses((status = OK, body = Vec<Repository>)))]
 pub async fn list_repositories(
     State(catalog): State<Catalog>,
@@ -22,7 +31,7 @@ pub async fn create_repository(
     Authenticated(caller): Authenticated,
     Body(request): Body<CreateRepository>,
 ) -> Reply<Repository> {
-    Ok(Json(catalog.create_repository(&caller, &request.name).await?))
+    Ok(Json(catalog.create_repository(&caller, &request).await?))
 }
 
 /// Get a repository.
@@ -35,4 +44,28 @@ pub async fn get_repository(Repo(repo): Repo) -> Json<Repository> {
 #[utoipa::path(get, path = "/repos/{repo}/identity", params(RepoPath), responses((status = OK, body = Identity)))]
 pub async fn get_identity(Repo(repo): Repo) -> Json<Identity> {
     Json(repo.identity())
+}
+
+/// Choose where a repository's new tables go.
+#[utoipa::path(put, path = "/repos/{repo}/warehouse", params(RepoPath), request_body = SetWarehouse,
+    responses((status = OK, body = Repository)))]
+pub async fn set_warehouse(
+    State(catalog): State<Catalog>,
+    Authenticated(caller): Authenticated,
+    Segments(path): Segments<RepoPath>,
+    Body(request): Body<SetWarehouse>,
+) -> Reply<Repository> {
+    Ok(Json(catalog.set_warehouse(&caller, &path.repo, &request.warehouse).await?))
+}
+
+/// Delete a repository's history, rules and tokens for good. Its files stay.
+#[utoipa::path(delete, path = "/repos/{repo}", params(RepoPath, DeleteParams), responses((status = NO_CONTENT)))]
+pub async fn delete_repository(
+    State(catalog): State<Catalog>,
+    Authenticated(caller): Authenticated,
+    Segments(path): Segments<RepoPath>,
+    Params(params): Params<DeleteParams>,
+) -> Done {
+    catalog.delete_repository(&caller, &path.repo, &params.confirm).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

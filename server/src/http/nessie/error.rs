@@ -31,10 +31,14 @@ impl From<Problem> for NessieError {
             ProblemCode::AlreadyExists => "REFERENCE_ALREADY_EXISTS",
             ProblemCode::NamespaceNotEmpty => "NAMESPACE_NOT_EMPTY",
             ProblemCode::Conflict | ProblemCode::RefMoved => "REFERENCE_CONFLICT",
+            ProblemCode::TooManyRequests => "TOO_MANY_REQUESTS",
             ProblemCode::Unavailable => "SERVICE_UNAVAILABLE",
             ProblemCode::Unauthenticated
             | ProblemCode::NoSuchRepository
             | ProblemCode::NoSuchToken
+            | ProblemCode::NoSuchAccount
+            | ProblemCode::NoSuchGroup
+            | ProblemCode::NoSuchRule
             | ProblemCode::NoSuchRoute
             | ProblemCode::OutcomeUnknown
             | ProblemCode::Internal => "UNKNOWN",

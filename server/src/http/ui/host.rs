@@ -11,7 +11,7 @@ use leptos::nonce::use_nonce;
 use leptos::prelude::{provide_context, use_context};
 use leptos_axum::ResponseOptions;
 use morag_app::{Answer, Host, PendingAnswer};
-use morag_model::RefName;
+use morag_model::{RefName, RepoName};
 use tower::ServiceExt;
 
 use super::assets;
@@ -21,10 +21,12 @@ struct Visit {
     api: Router,
     cookies: Vec<HeaderValue>,
     page: ResponseOptions,
-    default_branch: RefName,
+    place: (RepoName, RefName),
 }
 
-pub async fn render(api: Router, default_branch: RefName, request: Request) -> Response {
+/// `place` is the repository that the page is about, and its default branch.
+pub async fn render(api: Router, place: Option<(RepoName, RefName)>, request: Request) -> Response {
+    let place = place.unwrap_or_else(|| (RepoName::default(), RefName::main()));
     let cookies: Vec<_> = request.headers().get_all(header::COOKIE).iter().cloned().collect();
     let provide = move || {
         let page = use_context::<ResponseOptions>().unwrap_or_default();
@@ -33,7 +35,7 @@ pub async fn render(api: Router, default_branch: RefName, request: Request) -> R
             api: api.clone(),
             cookies: cookies.clone(),
             page,
-            default_branch: default_branch.clone(),
+            place: place.clone(),
         }));
     };
     leptos_axum::render_app_async_with_context(provide, || morag_app::shell(assets::PATH))(request)
@@ -45,8 +47,12 @@ impl Host for Visit {
         Box::pin(self.clone().call(path))
     }
 
+    fn repo(&self) -> RepoName {
+        self.place.0.clone()
+    }
+
     fn default_branch(&self) -> RefName {
-        self.default_branch.clone()
+        self.place.1.clone()
     }
 
     fn set_status(&self, status: u16) {

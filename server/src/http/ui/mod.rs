@@ -2,15 +2,17 @@
 
 mod assets;
 mod host;
+mod sign_in;
 
 use axum::Router;
-use axum::extract::{Query, Request, State};
-use axum::http::{Method, header};
+use axum::extract::{Request, State};
+use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use morag_catalog::{Catalog, Credential};
 use morag_model::{ProblemCode, RefName, RepoName};
-use serde::Deserialize;
+
+pub use sign_in::CALLBACK_PATH;
 
 use super::credentials;
 use super::morag::ApiError;
@@ -22,66 +24,53 @@ struct Ui {
     api: Router,
 }
 
-#[derive(Deserialize)]
-struct SignInLink {
-    code: String,
-}
-
 pub fn router(catalog: Catalog, api: Router) -> Router {
     // This fails only if Leptos already has its executor.
     let _ = any_spawner::Executor::init_tokio();
     Router::new()
-        .route(morag_app::SIGN_IN_PATH, get(sign_in))
+        .route(morag_app::SIGN_IN_PATH, get(sign_in::page_or_link))
+        .route(morag_app::SINGLE_SIGN_ON_PATH, get(sign_in::go_to_provider))
+        .route(CALLBACK_PATH, get(sign_in::return_from_provider))
         .fallback(page)
         .with_state(Ui { catalog, api })
         .merge(assets::router())
 }
 
 async fn page(State(ui): State<Ui>, request: Request) -> Response {
-    let (method, path) = (request.method(), request.uri().path());
+    let (method, uri) = (request.method(), request.uri().clone());
     let accept = request.headers().get(header::ACCEPT);
     let is_browser = accept.is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
-    if !(method.is_safe() && (is_browser || morag_app::is_page(path))) {
+    if !(method.is_safe() && (is_browser || morag_app::is_page(uri.path()))) {
         return ApiError(
-            ProblemCode::NoSuchRoute.because(format!("there is nothing at {method} {path}")),
+            ProblemCode::NoSuchRoute
+                .because(format!("there is nothing at {method} {}", uri.path())),
         )
         .into_response();
     }
     let session = credentials::session(request.headers()).map(Credential::Session);
-    match ui.catalog.authenticate(session).await {
+    let repos = match ui.catalog.authenticate(session).await {
+        Ok(caller) => ui.catalog.repositories(&caller).await.ok(),
         Err(problem) if problem.code == ProblemCode::Unauthenticated => {
-            let wanted = request.uri().path_and_query().map_or("/", |wanted| wanted.as_str());
-            Redirect::to(&morag_app::sign_in_then(wanted)).into_response()
+            return Redirect::to(&morag_app::sign_in_then(
+                uri.path_and_query().map_or("/", |wanted| wanted.as_str()),
+            ))
+            .into_response();
         }
         // The page itself explains any other failure.
-        caller => {
-            let repo = async { ui.catalog.open(caller?, &RepoName::default()).await }.await;
-            let default_branch =
-                repo.map_or_else(|_| RefName::main(), |repo| repo.info().default_branch.clone());
-            host::render(ui.api, default_branch, request).await
-        }
+        Err(_) => None,
+    };
+    let chosen = chosen_repo(&uri);
+    let name = chosen.clone().unwrap_or_default();
+    let shown = repos.iter().flatten().find(|repo| repo.name == name);
+    if let Some(repos) = repos.as_ref().filter(|_| shown.is_none() && uri == "/") {
+        return Redirect::to(&morag_app::home(repos.first().map(|repo| &repo.name)))
+            .into_response();
     }
+    let default_branch = shown.map_or_else(RefName::main, |repo| repo.default_branch.clone());
+    host::render(ui.api, Some((name, default_branch)), request).await
 }
 
-async fn sign_in(State(ui): State<Ui>, request: Request) -> Response {
-    // A HEAD, as from a link checker, must not use the link up.
-    let link = Query::<SignInLink>::try_from_uri(request.uri())
-        .ok()
-        .filter(|_| request.method() == Method::GET);
-    let Some(Query(link)) = link else {
-        return host::render(ui.api, RefName::main(), request).await;
-    };
-    match ui.catalog.sign_in(&link.code).await {
-        Ok(session) => {
-            (credentials::set_session(request.headers(), Some(&session)), Redirect::to("/"))
-                .into_response()
-        }
-        Err(problem) if problem.code == ProblemCode::Unauthenticated => {
-            let session = credentials::session(request.headers()).map(Credential::Session);
-            let is_signed_in = ui.catalog.authenticate(session).await.is_ok();
-            Redirect::to(if is_signed_in { "/" } else { morag_app::SPENT_LINK_PATH })
-                .into_response()
-        }
-        Err(problem) => ApiError(problem).into_response(),
-    }
+/// The page reports a name that is not valid.
+fn chosen_repo(uri: &Uri) -> Option<RepoName> {
+    form_urlencoded::parse(uri.query()?.as_bytes()).find(|(name, _)| name == "repo")?.1.parse().ok()
 }

@@ -63,9 +63,9 @@ impl OpenRepo {
     }
 
     /// Binds the locations that the table's metadata names, and returns those that are its own.
-    async fn own_claims(&self, key: &Key, table: &Table) -> Result<Vec<String>> {
+    pub(crate) async fn own_claims(&self, key: &Key, table: &Table) -> Result<Vec<String>> {
         let (Some(id), mut own) = (&table.id, Vec::new()) else { return Ok(Vec::new()) };
-        for location in table.file.claimed_locations() {
+        for location in [table.file.home()].into_iter().chain(table.file.data_folder()) {
             own.extend(unless_refused(self.require_bound(key, id, normal(location), false).await)?);
         }
         Ok(own)

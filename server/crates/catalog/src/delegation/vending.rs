@@ -8,9 +8,6 @@ use super::{PrivateWriter, Ticket, unless_refused};
 use crate::errors::OrProblem;
 use crate::{OpenRepo, Result, Table};
 
-/// Amazon limits a session policy to 2,048 characters.
-const MAX_READABLE_LOCATIONS: usize = 5;
-
 pub struct Vended {
     pub keys: TemporaryKeys,
     pub may_write: bool,
@@ -28,24 +25,38 @@ impl OpenRepo {
     ) -> Result<Option<Vended>> {
         let Some(s3) = self.s3_of(&*table.file).filter(|s3| s3.can_vend()) else { return Ok(None) };
         let Some(home) = normal(table.file.home()) else { return Ok(None) };
-        let (claims, mut read) = (self.own_claims(key, table).await?, Vec::new());
-        if let Some(id) = &table.id {
-            read = self.repo.whole_locations_of(id).await.or_problem()?;
-            read.retain(|location| is_on_s3(location));
-            read.sort_by_key(|location| !claims.contains(location));
-            read.truncate(MAX_READABLE_LOCATIONS);
-            if !read.contains(&home) {
-                return Ok(None);
-            }
-        }
         let may_write = !writers.is_empty()
             && unless_refused(self.require_writer(revision, key).await)?.is_some();
         let write = writers
             .iter()
             .filter(|_| may_write)
-            .map(|writer| self.private_folder(&home, &writer.name()))
-            .collect();
-        Ok(Some(Vended { keys: self.keys_for(s3, &Reach { read, write }).await?, may_write }))
+            .map(|writer| self.private_folder(&home, &writer.name()));
+        let mut reach = Reach { read: Vec::new(), write: write.collect() };
+        for location in self.readable_locations(key, table).await? {
+            reach.read.push(location);
+            if !reach.fits_a_policy() {
+                reach.read.pop();
+            }
+        }
+        if !(reach.fits_a_policy() && (table.is_staged() || reach.read.contains(&home))) {
+            return Ok(None);
+        }
+        Ok(Some(Vended { keys: self.keys_for(s3, &reach).await?, may_write }))
+    }
+
+    /// Those that this state of the table uses come first, so that another branch cannot crowd them out.
+    async fn readable_locations(&self, key: &Key, table: &Table) -> Result<Vec<String>> {
+        let Some(id) = &table.id else { return Ok(Vec::new()) };
+        let mut used = self.own_claims(key, table).await?;
+        let mut locations = self.repo.whole_locations_of(id).await.or_problem()?;
+        locations.retain(|location| is_on_s3(location));
+        if locations.len() > 1 {
+            used.extend(table.file.used_locations());
+            locations.sort_by_cached_key(|location| {
+                used.iter().position(|known| known == location).unwrap_or(usize::MAX)
+            });
+        }
+        Ok(locations)
     }
 
     /// New keys for a client whose own are about to expire, and the table's location.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use morag_model::{CommitId, Content, ContentId, Problem, ProblemCode, RefKind, Role, Timestamp};
+use morag_model::{Action, CommitId, Content, ContentId, Problem, ProblemCode, RefKind, Timestamp};
 use morag_store::History;
 use morag_tables::location;
 
@@ -52,9 +52,14 @@ impl FromStr for Writer {
                 random: u64::from_str_radix(random, 16).ok()?,
             })
         };
-        text.split_once('-').and_then(parse).ok_or_else(|| {
-            ProblemCode::Invalid.because("the writer is not one that Morag has named")
-        })
+        text.split_once('-')
+            .and_then(parse)
+            .filter(|writer| {
+                writer.since.micros() <= Timestamp::now().micros() + CLOCK_TOLERANCE_MICROS
+            })
+            .ok_or_else(|| {
+                ProblemCode::Invalid.because("the writer is not one that Morag has named")
+            })
     }
 }
 
@@ -65,7 +70,7 @@ impl OpenRepo {
             self.caller.fingerprint().as_bytes(),
             writer.to_string().as_bytes(),
         ]);
-        location::private_folder(table_location, &format!("w-{}", hex::encode(&hash[..12])))
+        location::private_folder(table_location, &hex::encode(&hash[..12]))
     }
 
     /// `None` if a ref that is closed to the caller may have come to use the writer's files.
@@ -80,12 +85,13 @@ impl OpenRepo {
 
     async fn is_still_private(&self, home: &str, writer: &Writer) -> Result<bool> {
         const MAX_HANDOVERS: usize = 2000;
-        if self.policy.holds_everywhere(Role::Admin) {
+        if self.caller.is_unchecked {
             return Ok(true);
-        } else if writer.since.micros() > Timestamp::now().micros() + CLOCK_TOLERANCE_MICROS {
-            return Ok(false);
         }
         let since = Timestamp::from_micros(writer.since.micros() - CLOCK_TOLERANCE_MICROS);
+        if self.policy.book().protections.iter().any(|protection| protection.created_at >= since) {
+            return Ok(false);
+        }
         let handovers = self.repo.handovers_since(since, MAX_HANDOVERS).await.or_problem()?;
         if handovers.len() == MAX_HANDOVERS {
             return Ok(false);
@@ -94,7 +100,7 @@ impl OpenRepo {
         let tables: Vec<_> = bindings.filter_map(|binding| binding.table).collect();
         let history = self.repo.history();
         for moved in handovers {
-            let permit = self.policy.permit_write(&moved.name, moved.kind);
+            let permit = self.policy.permit(Action::Commit, &moved.name);
             let is_open = moved.kind == RefKind::Branch
                 && permit.is_ok_and(|permit| permit.covers_everything());
             let Some(head) = moved.new_head.filter(|_| !is_open) else { continue };

@@ -1,23 +1,31 @@
 //! Authorization. Only this module can make a permit, and every change to a ref takes one.
 
+mod cache;
+mod explain;
 mod gate;
+mod index;
+mod rights;
 mod scope;
 
-use morag_model::{Change, Grant, Key, Pattern, Problem, ProblemCode, RefKind, RefName, Role};
-use morag_store::Repo;
+use std::sync::Arc;
 
+use morag_model::{Action, Change, Grant, Key, Problem, ProblemCode, RefKind, RefName, Role};
+use morag_store::StoreError;
+
+pub(crate) use cache::RightsCache;
+pub(crate) use explain::Explanation;
 pub(crate) use gate::Gate;
+pub(crate) use rights::Holder;
 pub(crate) use scope::Scope;
 
-use crate::{Caller, Result};
+use crate::Result;
+use crate::errors::problem;
+use rights::{Rights, RuleBook, given_by_rules};
 
-/// One caller's grants in one repository. What they do not allow is denied.
+/// One caller's rights in one repository. What they do not allow is denied.
 pub(crate) struct Policy {
     holder: String,
-    grants: Vec<Grant>,
-    /// The keys granted on the default branch. Other refs start as copies of it,
-    /// so what is hidden there is hidden on them all.
-    ceiling: Vec<Pattern>,
+    rights: Arc<Rights>,
 }
 
 /// Proof that the caller may move a ref, for some of its keys or all.
@@ -25,80 +33,98 @@ pub(crate) struct Policy {
 pub(crate) struct WritePermit {
     name: RefName,
     holder: String,
+    role: Role,
+    /// Whether it was judged by the rules for a protected branch.
+    is_for_protected: bool,
     writable: Scope,
     readable: Scope,
 }
 
 impl Policy {
-    /// `None` if the caller has no grant there.
-    pub fn of(caller: &Caller, repo: &Repo) -> Option<Self> {
-        // A token never exceeds its owner, and only administrators hold anything.
-        if !caller.principal.is_admin {
-            return None;
-        }
-        let grants = match &caller.principal.token {
-            None => vec![Grant {
-                role: Role::Admin,
-                refs: Pattern::everything(),
-                keys: Pattern::everything(),
-            }],
-            Some(token) if token.repo == repo.id() => token.details.grants.clone(),
-            Some(_) => return None,
-        };
-        let on_default_branch =
-            grants.iter().filter(|grant| grant.refs.matches(repo.info().default_branch.as_str()));
-        let ceiling = on_default_branch.map(|grant| grant.keys.clone()).collect();
-        Some(Self { holder: caller.name().to_owned(), grants, ceiling })
+    /// `None` if no rule gives the holder anything.
+    pub fn new(holder: String, rights: Arc<Rights>) -> Option<Self> {
+        rights.has_any.then_some(Self { holder, rights })
     }
 
-    pub fn grants(&self) -> &[Grant] {
-        &self.grants
+    /// What the same rules give someone else.
+    pub fn for_another(&self, name: String, holder: Holder) -> Self {
+        Self { holder: name, rights: Arc::new(Rights::new(self.rights.book.clone(), holder)) }
+    }
+
+    pub fn book(&self) -> &RuleBook {
+        &self.rights.book
+    }
+
+    /// A token's own, or those that rules give an account.
+    pub fn grants(&self) -> Vec<Grant> {
+        let holder = &self.rights.holder;
+        holder.token_grants.clone().unwrap_or_else(|| self.given_to(holder))
+    }
+
+    pub fn given_to(&self, holder: &Holder) -> Vec<Grant> {
+        given_by_rules(self.book(), holder)
     }
 
     /// The keys that the caller may read on the ref, or `None` if the ref is hidden.
     pub fn readable(&self, name: &RefName) -> Option<Scope> {
-        self.scope(Role::Reader, name).ok()
+        self.rights.scope(Role::Reader, name)
     }
 
     /// Decided by the name alone, so a refusal does not tell whether the ref exists.
     pub fn scope(&self, role: Role, name: &RefName) -> Result<Scope> {
-        let held = self
-            .grants
-            .iter()
-            .filter(|grant| grant.role >= role && grant.refs.matches(name.as_str()));
-        Scope::of(held.map(|grant| grant.keys.clone()).collect(), &self.ceiling)
-            .ok_or_else(|| lacks(&self.holder, role, name))
+        self.rights.scope(role, name).ok_or_else(|| lacks(&self.holder, role, name))
     }
 
     /// Whether no ref and no key is outside the caller's `role`.
     pub fn holds_everywhere(&self, role: Role) -> bool {
-        self.grants.iter().any(|grant| grant.is_unlimited(role))
+        self.rights.holds_everywhere(role)
     }
 
-    pub fn permit_write(&self, name: &RefName, kind: RefKind) -> Result<WritePermit> {
-        let role = match kind {
-            RefKind::Branch => Role::Writer,
-            RefKind::Tag => Role::Maintainer,
-        };
-        self.permit(role, name)
+    pub fn require_everywhere(&self, role: Role) -> Result<()> {
+        self.holds_everywhere(role)
+            .then_some(())
+            .ok_or_else(|| lacks(&self.holder, role, "every key of all refs"))
     }
 
-    /// A reset takes commits out of the ref's history, which no other write does.
-    pub fn permit_reset(&self, name: &RefName) -> Result<WritePermit> {
-        self.permit(Role::Maintainer, name)
-    }
-
-    fn permit(&self, role: Role, name: &RefName) -> Result<WritePermit> {
+    /// For an action on a branch.
+    pub fn permit(&self, action: Action, name: &RefName) -> Result<WritePermit> {
+        // Someone who may not see the branch does not learn that it is protected.
+        let is_protected = action != Action::ManageTags
+            && self.book().protects(name)
+            && self.readable(name).is_some();
+        let role = action
+            .needs(is_protected)
+            .ok_or_else(|| problem(StoreError::Protected(name.clone())))?;
+        let note = if is_protected { ", which is protected" } else { "" };
         Ok(WritePermit {
             name: name.clone(),
             holder: self.holder.clone(),
-            writable: self.scope(role, name)?,
+            role,
+            is_for_protected: is_protected,
+            writable: self
+                .rights
+                .scope(role, name)
+                .ok_or_else(|| lacks(&self.holder, role, format!("{name}{note}")))?,
             readable: self.scope(Role::Reader, name)?,
         })
     }
 
+    /// For `on_a_branch`, or its like on a tag.
+    pub fn permit_on(
+        &self,
+        kind: RefKind,
+        on_a_branch: Action,
+        name: &RefName,
+    ) -> Result<WritePermit> {
+        self.permit(if kind == RefKind::Tag { Action::ManageTags } else { on_a_branch }, name)
+    }
+
+    pub fn is_repo_admin(&self) -> bool {
+        self.rights.is_repo_admin
+    }
+
     pub fn require_admin(&self) -> Result<()> {
-        self.holds_everywhere(Role::Admin)
+        self.is_repo_admin()
             .then_some(())
             .ok_or_else(|| lacks(&self.holder, Role::Admin, "all refs"))
     }
@@ -113,6 +139,10 @@ impl WritePermit {
         &self.name
     }
 
+    pub fn is_for_protected(&self) -> bool {
+        self.is_for_protected
+    }
+
     pub fn readable(&self) -> &Scope {
         &self.readable
     }
@@ -122,7 +152,11 @@ impl WritePermit {
     }
 
     pub fn allows(&self, change: &Change) -> bool {
-        self.writable.covers(&change.key, change.is_namespace())
+        change
+            .before
+            .iter()
+            .chain(&change.after)
+            .all(|content| self.writable.covers(&change.key, content.is_namespace()))
     }
 
     /// Checks a key that the caller has named, before anything is looked up.
@@ -133,7 +167,7 @@ impl WritePermit {
     /// Pass no key if the caller may not learn its name.
     pub fn refuse(&self, key: Option<&Key>) -> Problem {
         match key {
-            Some(key) => lacks(&self.holder, Role::Writer, format!("{key} on {}", self.name)),
+            Some(key) => lacks(&self.holder, self.role, format!("{key} on {}", self.name)),
             None => lacks(&self.holder, Role::Reader, "every key that this involves"),
         }
     }

@@ -92,8 +92,21 @@ impl Transaction {
     pub async fn lock(&mut self, select: Statement) -> Result<Vec<Row>> {
         match self {
             Self::Sqlite(_) => self.run(select).await,
-            Self::Postgres(_) => self.run(select.push(" FOR UPDATE")).await,
+            Self::Postgres(_) => self.run(select.push(" FOR NO KEY UPDATE")).await,
         }
+    }
+
+    /// The same, except that others may hold the rows in this way too.
+    pub async fn lock_shared(&mut self, select: Statement) -> Result<Vec<Row>> {
+        match self {
+            Self::Sqlite(_) => self.run(select).await,
+            Self::Postgres(_) => self.run(select.push(" FOR SHARE")).await,
+        }
+    }
+
+    /// For changes that must not overlap although they have no row in common.
+    pub async fn take_turn(&mut self) -> Result<()> {
+        self.lock(sql("SELECT id FROM repositories ORDER BY id LIMIT 1")).await.map(drop)
     }
 
     /// Runs `head VALUES (…), (…) tail`, in as few statements as fit.

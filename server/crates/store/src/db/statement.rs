@@ -59,6 +59,13 @@ impl Statement {
         self
     }
 
+    /// Appends the next `$n`, with this value. Bind every earlier one first.
+    pub fn value(mut self, value: impl Into<Param>) -> Self {
+        self.params.push(value.into());
+        let _ = write!(self.text, "${}", self.params.len());
+        self
+    }
+
     /// Appends `($n, …)` with these values. Bind every earlier `$n` first.
     pub fn list<P: Into<Param>>(mut self, values: impl IntoIterator<Item = P>) -> Self {
         for (index, value) in values.into_iter().enumerate() {
@@ -91,11 +98,13 @@ macro_rules! params_from {
 params_from! {
     i64: value => Self::Integer(Some(value)),
     Option<i64>: value => Self::Integer(value),
+    bool: value => Self::Boolean(value),
     Timestamp: time => time.micros().into(),
     Option<Timestamp>: time => time.map(Timestamp::micros).into(),
     &str: text => Self::Text(text.to_owned()),
     Vec<u8>: bytes => Self::Bytes(Some(bytes)),
     [u8; 32]: hash => hash.to_vec().into(),
+    Option<[u8; 32]>: hash => Self::Bytes(hash.map(Vec::from)),
     CommitId: id => id.0.into(),
     Option<CommitId>: id => Self::Bytes(id.map(|id| id.0.to_vec())),
 }

@@ -19,10 +19,8 @@ async fn extend(history: &mut History, mut head: CommitId, count: usize) -> Comm
 
 #[tokio::test]
 async fn a_busy_target_is_counted_without_being_walked() {
-    let dir = TempDir::new().unwrap();
-    let store = Store::open(&DatabaseLocation::Sqlite(dir.path().join("db"))).await.unwrap();
-    let mut history =
-        store.create_repository(&RepoName::default(), "test").await.unwrap().history();
+    let (repo, _dir) = Repo::for_a_test().await;
+    let mut history = repo.history();
     let base = extend(&mut history, CommitId::EMPTY, 1000).await;
     let branch = extend(&mut history, base, 5).await;
     let mut main = base;

@@ -1,19 +1,17 @@
-//! Users, tokens and browser sessions. Secrets are stored only as hashes, and
+//! Accounts, groups, tokens and sessions. Secrets are stored only as hashes, and
 //! nothing here is cached, so a revocation applies to the next request.
 
+mod accounts;
+mod groups;
 mod sessions;
 mod tokens;
 
-use morag_model::Timestamp;
-
+pub use accounts::{AccountId, ExternalId, NewAccount, StoredAccount};
 pub use tokens::{NewToken, StoredToken, TokenId};
 
-use crate::db::{Row, sql};
+use crate::Result;
+use crate::db::{Row, Statement, sql};
 use crate::history::sha256;
-use crate::{Result, Store};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UserId(i64);
 
 /// Secrets are long and random, so a fast hash is enough.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,49 +23,36 @@ impl SecretHash {
     }
 }
 
-/// A user, acting directly or through one of their tokens.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An account, acting directly or through one of its tokens.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Principal {
-    pub user_id: UserId,
-    pub user_name: String,
-    pub is_admin: bool,
+    pub account: StoredAccount,
     pub token: Option<StoredToken>,
 }
 
 /// One row for each grant of the token, or a single row if there is no token.
-const PRINCIPAL_COLUMNS: &str = "SELECT users.id AS user_id, users.name AS user_name, users.is_admin, \
-    tokens.id AS token_id, tokens.repository_id, tokens.name AS token_name, tokens.created_at, \
-    tokens.expires_at, tokens.revoked_at, role, ref_pattern, key_pattern ";
+fn select_principal() -> Statement {
+    sql(
+        "SELECT accounts.*, tokens.id AS token_id, tokens.repository_id, tokens.name AS token_name, \
+        tokens.created_at AS token_created_at, tokens.expires_at, tokens.revoked_at, tokens.last_used_at, \
+        tokens.old_secret_expires_at, role, ref_pattern, key_pattern ",
+    )
+}
 
-impl Store {
-    /// Creates the administrator unless a user of that name exists.
-    pub async fn ensure_admin(&self, name: &str) -> Result<Principal> {
-        let select = || {
-            sql("SELECT id AS user_id, name AS user_name, is_admin FROM users WHERE name = $1")
-                .bind(name)
-        };
-        if let Some(row) = self.db().fetch(select()).await?.first() {
-            return user_from(row);
+/// Folds the rows of each token, which must be adjacent, into one.
+fn principals_from(rows: &[Row]) -> Result<Vec<Principal>> {
+    let mut principals: Vec<Principal> = Vec::new();
+    for row in rows {
+        let token =
+            row.get::<Option<i64>>("token_id")?.map(|_| tokens::token_from(row)).transpose()?;
+        match (principals.last_mut().and_then(|last| last.token.as_mut()), token) {
+            (Some(last), Some(token)) if last.id == token.id => {
+                last.details.grants.extend(token.details.grants)
+            }
+            (_, token) => {
+                principals.push(Principal { account: accounts::account_from(row)?, token })
+            }
         }
-        let insert = sql("INSERT INTO users (name, is_admin, created_at) VALUES ($1, TRUE, $2) \
-            ON CONFLICT DO NOTHING");
-        self.db().write(insert.bind(name).bind(Timestamp::now())).await?;
-        user_from(self.db().fetch(select()).await?.first().ok_or(sqlx::Error::RowNotFound)?)
     }
-}
-
-fn user_from(row: &Row) -> Result<Principal> {
-    Ok(Principal {
-        user_id: UserId(row.get("user_id")?),
-        user_name: row.get("user_name")?,
-        is_admin: row.get("is_admin")?,
-        token: None,
-    })
-}
-
-fn principal_from(rows: &[Row]) -> Result<Option<Principal>> {
-    let Some(row) = rows.first() else { return Ok(None) };
-    let has_token = row.get::<Option<i64>>("token_id")?.is_some();
-    let token = if has_token { tokens::tokens_from(rows)?.pop() } else { None };
-    Ok(Some(Principal { token, ..user_from(row)? }))
+    Ok(principals)
 }

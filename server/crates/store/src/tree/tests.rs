@@ -10,12 +10,6 @@ use crate::{DatabaseLocation, Repo, Store};
 
 type Map = BTreeMap<Vec<u8>, Vec<u8>>;
 
-async fn repo() -> (Repo, TempDir) {
-    let dir = TempDir::new().unwrap();
-    let store = Store::open(&DatabaseLocation::Sqlite(dir.path().join("db"))).await.unwrap();
-    (store.create_repository(&RepoName::default(), "test").await.unwrap(), dir)
-}
-
 fn key(number: u32) -> Vec<u8> {
     format!("key-{number:06}").into_bytes()
 }
@@ -95,7 +89,7 @@ fn behaves_like_a_plain_ordered_map() {
 
 #[tokio::test]
 async fn changing_one_value_rewrites_one_node_of_each_level() {
-    let (repo, _dir) = repo().await;
+    let (repo, _dir) = Repo::for_a_test().await;
     let mut history = repo.history();
     let map: Map = (0..20_000).map(|number| (key(number), vec![0])).collect();
     let root = update(&mut history, None, put_all(&map)).await.unwrap();

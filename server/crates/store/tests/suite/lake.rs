@@ -20,6 +20,12 @@ pub struct Lake {
     _dir: Option<Arc<TempDir>>,
 }
 
+async fn new_repo(store: &Store, name: &RepoName) -> Repo {
+    let mut change = store.administer("test").await.unwrap();
+    let repo = change.create_repository(name, None).await.unwrap();
+    change.commit(Some(name), "create-repository", "", "").await.map(|()| repo).unwrap()
+}
+
 pub fn name(text: &str) -> RefName {
     text.parse().unwrap()
 }
@@ -56,6 +62,8 @@ pub fn write(edit: Edit) -> Write {
         edit,
         meta,
         expected_head: None,
+        may_be_protected: false,
+        reason: None,
         rules: Arc::default(),
         replacements: Vec::new(),
         guard: Arc::new(|_| true),
@@ -90,7 +98,7 @@ impl Lake {
 
     async fn create(location: DatabaseLocation, dir: Option<Arc<TempDir>>) -> Self {
         let store = Store::open(&location).await.unwrap();
-        let repo = store.create_repository(&RepoName::default(), "test").await.unwrap();
+        let repo = new_repo(&store, &RepoName::default()).await;
         Self { store, repo, location, _dir: dir }
     }
 
@@ -102,7 +110,7 @@ impl Lake {
     }
 
     pub async fn another_repo(&self, name: &str) -> Self {
-        let repo = self.store.create_repository(&name.parse().unwrap(), "test").await.unwrap();
+        let repo = new_repo(&self.store, &name.parse().unwrap()).await;
         Self { repo, ..self.clone() }
     }
 

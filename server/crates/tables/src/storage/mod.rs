@@ -5,7 +5,7 @@ pub(crate) mod s3;
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use object_store::azure::MicrosoftAzureBuilder;
@@ -20,53 +20,54 @@ use s3::{S3, S3Settings};
 /// No metadata file is larger, unzipped or not.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// The local file system, and the buckets that the server's settings name. No
+/// The local file system, and the buckets that administrators have named. No
 /// other bucket is ever contacted, whatever a pointer says.
 pub(crate) struct Storage {
-    buckets: HashMap<String, Arc<dyn ObjectStore>>,
-    pub s3: Option<S3>,
+    buckets: RwLock<HashMap<String, Arc<dyn ObjectStore>>>,
+    s3_settings: S3Settings,
+    pub s3: OnceLock<S3>,
 }
 
-enum Place<'a> {
+enum Place {
     Local(std::path::PathBuf),
-    Bucket(&'a dyn ObjectStore, Path),
+    Bucket(Arc<dyn ObjectStore>, Path),
 }
 
 impl Storage {
-    /// Contacts nothing yet. Keys come from each cloud's usual variables.
-    pub fn new<'a>(
-        folders: impl Iterator<Item = &'a String>,
-        settings: S3Settings,
-    ) -> io::Result<Self> {
-        let mut storage = Self { buckets: HashMap::new(), s3: None };
-        for parts in
-            folders.filter_map(|folder| Parts::of(folder)).filter(|parts| !parts.is_local())
-        {
-            let root = parts.root();
-            let bucket: Arc<dyn ObjectStore> = match parts.scheme {
-                "gs" => Arc::new(
-                    GoogleCloudStorageBuilder::from_env()
-                        .with_url(&root)
-                        .with_retry(retries())
-                        .build()?,
-                ),
-                "abfss" => Arc::new(
-                    MicrosoftAzureBuilder::from_env()
-                        .with_url(&root)
-                        .with_retry(retries())
-                        .build()?,
-                ),
-                _ => {
-                    let s3 = storage
-                        .s3
-                        .take()
-                        .map_or_else(|| S3::new(&settings, parts.authority), Ok)?;
-                    Arc::new(storage.s3.insert(s3).bucket(parts.authority)?)
-                }
-            };
-            storage.buckets.insert(root, bucket);
-        }
-        Ok(storage)
+    pub fn new(s3_settings: S3Settings) -> Self {
+        Self { buckets: RwLock::default(), s3_settings, s3: OnceLock::new() }
+    }
+
+    /// Admits the folder's bucket, and contacts nothing yet. Keys come from each cloud's usual variables.
+    pub fn add(&self, folder: &str) -> io::Result<()> {
+        let Some(parts) =
+            Parts::of(folder).filter(|parts| !parts.is_local() && self.bucket(parts).is_none())
+        else {
+            return Ok(());
+        };
+        let root = parts.root();
+        let bucket: Arc<dyn ObjectStore> = match (parts.scheme, self.s3.get()) {
+            ("gs", _) => Arc::new(
+                GoogleCloudStorageBuilder::from_env()
+                    .with_url(&root)
+                    .with_retry(retries())
+                    .build()?,
+            ),
+            ("abfss", _) => Arc::new(
+                MicrosoftAzureBuilder::from_env().with_url(&root).with_retry(retries()).build()?,
+            ),
+            (_, Some(s3)) => Arc::new(s3.bucket(parts.authority)?),
+            (_, None) => {
+                let s3 = S3::new(&self.s3_settings, parts.authority)?;
+                Arc::new(self.s3.get_or_init(|| s3).bucket(parts.authority)?)
+            }
+        };
+        self.buckets.write().unwrap_or_else(PoisonError::into_inner).insert(root, bucket);
+        Ok(())
+    }
+
+    fn bucket(&self, parts: &Parts) -> Option<Arc<dyn ObjectStore>> {
+        self.buckets.read().unwrap_or_else(PoisonError::into_inner).get(&parts.root()).cloned()
     }
 
     pub async fn read(&self, location: &str) -> io::Result<Vec<u8>> {
@@ -133,7 +134,7 @@ impl Storage {
         self.delete(&probe).await
     }
 
-    fn place(&self, location: &str) -> io::Result<Place<'_>> {
+    fn place(&self, location: &str) -> io::Result<Place> {
         let refuse = |cause: String| io::Error::new(io::ErrorKind::InvalidInput, cause);
         let parts = Parts::of(location)
             .ok_or_else(|| refuse("it is not in a kind of storage that Morag knows".into()))?;
@@ -141,8 +142,8 @@ impl Storage {
             return Ok(Place::Local(format!("/{}", parts.path).into()));
         }
         let root = parts.root();
-        let bucket = self.buckets.get(&root).ok_or_else(|| {
-            refuse(format!("neither --warehouse nor --allow-location names {root}"))
+        let bucket = self.bucket(&parts).ok_or_else(|| {
+            refuse(format!("{root} holds no warehouse, and --allow-location does not name it"))
         })?;
         Ok(Place::Bucket(
             bucket,

@@ -85,6 +85,17 @@ impl TableChange {
         snapshots.reduce(|a, b| a && b)
     }
 
+    /// Whether the refs and the properties that it sets exist, as they would after it.
+    pub fn has_left_its_names_in(&self, file: &MetadataFile) -> bool {
+        self.updates.iter().all(|update| match update {
+            Update::SetSnapshotRef { ref_name, .. } => file.metadata.refs.contains_key(ref_name),
+            Update::SetProperties { updates } => {
+                updates.keys().all(|name| file.metadata.properties.contains_key(name))
+            }
+            _ => true,
+        })
+    }
+
     /// The engine that the snapshots say they come from, such as `spark 3.5.1`.
     pub fn engine(&self) -> Option<String> {
         self.snapshots().find_map(|snapshot| crate::engine_in(snapshot.summary.as_ref()?))

@@ -7,7 +7,7 @@ use morag_model::{Payload, Problem, SnapshotId, TablePointer};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{DATA_PATH, MAIN, METADATA_PATH, SnapshotRef, TableMetadata, WRITE_PATHS};
-use crate::location::next_metadata_file;
+use crate::location::{home_of, next_metadata_file};
 use crate::{Writable, invalid};
 
 /// Nessie's client stores the commit that it had read, which is stale at once.
@@ -93,9 +93,15 @@ impl MetadataFile {
             .map(String::as_str)
     }
 
-    /// The table's location, and any data folder that its owner has chosen.
-    pub fn claimed_locations(&self) -> impl Iterator<Item = &str> {
-        [self.home()].into_iter().chain(self.metadata.chosen_path(DATA_PATH))
+    /// The locations in which it shows that it has had files, the latest first.
+    pub fn used_locations(&self) -> Vec<String> {
+        let table = &self.metadata;
+        let lists =
+            table.snapshots.iter().rev().filter_map(|snapshot| snapshot.manifest_list.as_deref());
+        let files =
+            table.metadata_log.iter().rev().filter_map(|entry| entry["metadata-file"].as_str());
+        let mut seen = HashSet::new();
+        lists.chain(files).filter_map(home_of).filter(|home| seen.insert(home.clone())).collect()
     }
 
     pub fn pointer(&self) -> TablePointer {
@@ -140,6 +146,10 @@ impl Writable for MetadataFile {
 
     fn home(&self) -> &str {
         &self.metadata.location
+    }
+
+    fn data_folder(&self) -> Option<&str> {
+        self.metadata.chosen_path(DATA_PATH)
     }
 
     fn json(&self) -> &RawValue {

@@ -137,6 +137,24 @@ impl Term {
         Ok(())
     }
 
+    /// Engines parse every spec and order, not only the default ones.
+    fn check_form(&self) -> Result<(), Problem> {
+        let (transform, kind) = (&self.transform, family(&self.transform));
+        let width =
+            transform[kind.len()..].strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let has_width =
+            width.and_then(|digits| digits.parse::<i32>().ok()).is_some_and(|width| width > 0);
+        if matches!(kind, "bucket" | "truncate") && !has_width {
+            Err(invalid(format!("{transform} needs a number above zero")))
+        } else if self.source_id.is_none()
+            && !self.other.get("source-ids").is_some_and(|ids| ids.is_array())
+        {
+            Err(invalid(format!("{transform} has no source-id")))
+        } else {
+            Ok(())
+        }
+    }
+
     fn check(&self, columns: &[Column]) -> Result<(), String> {
         let transform = &self.transform;
         if transform == "void" {
@@ -145,16 +163,9 @@ impl Term {
         let source =
             self.source(columns).ok_or("its source is not a column of the current schema")?;
         let (kind, data_type) = (family(transform), family(&source.data_type));
-        let width =
-            transform[kind.len()..].strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        let has_width =
-            width.and_then(|digits| digits.parse::<i32>().ok()).is_some_and(|width| width > 0);
         let is_ordinary =
             !["struct", "list", "map", "variant", "geometry", "geography"].contains(&data_type);
         let applies = match (kind, transform.as_str()) {
-            ("bucket" | "truncate", _) if !has_width => {
-                return Err(format!("{transform} needs a number above zero"));
-            }
             ("bucket", _) => is_ordinary && !["boolean", "float", "double"].contains(&data_type),
             ("truncate", _) => ["int", "long", "decimal", "string", "binary"].contains(&data_type),
             (_, "identity") => is_ordinary,
@@ -173,6 +184,7 @@ impl Term {
 impl TableMetadata {
     /// Adds it unless the table has its like, and returns the ID that it has there.
     pub(super) fn add_spec(&mut self, mut spec: PartitionSpec) -> Result<i32, Problem> {
+        spec.fields.iter().try_for_each(|field| field.term.check_form())?;
         if self.format_version == 1 {
             spec.number_by_position();
         }
@@ -202,6 +214,7 @@ impl TableMetadata {
 
     /// Adds it unless the table has its like, and returns the ID that it has there.
     pub(super) fn add_sort_order(&mut self, order: SortOrder) -> Result<i32, Problem> {
+        order.fields.iter().try_for_each(|field| field.term.check_form())?;
         if let Some(known) = self.sort_orders.iter().find(|known| known.fields == order.fields) {
             return Ok(known.order_id);
         }

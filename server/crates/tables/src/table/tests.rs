@@ -229,7 +229,7 @@ fn unknown_fields_survive_at_every_depth() {
 #[test]
 fn a_writers_private_folder_is_shown_and_never_stored() {
     let base = create("2");
-    let private = location::private_folder(&home(), "w-1");
+    let private = location::private_folder(&home(), "1");
     let shown = base
         .presented(Presentation { private_folder: Some(&private), ..Presentation::default() })
         .unwrap();
@@ -267,6 +267,8 @@ fn values_that_no_engine_could_read_are_refused() {
     for (data_type, default, spec, cause) in [
         ("decimal(99, 2)", Value::Null, Value::Null, "precision"),
         ("date", i32::MAX.into(), Value::Null, "not a date"),
+        ("timestamp", "now".into(), Value::Null, "not a timestamp"),
+        ("uuid", "x".into(), Value::Null, "not a uuid"),
         ("int", Value::Null, bucket, "above zero"),
     ] {
         let field = json!({"id": 1, "name": "c", "type": data_type, "required": false, "write-default": default});
@@ -274,6 +276,35 @@ fn values_that_no_engine_could_read_are_refused() {
             json!({"schema": {"type": "struct", "fields": [field]}, "partition-spec": spec});
         let outcome = from_value::<TableDefinition>(request).unwrap().into_file(home(), &area());
         assert!(outcome.err().unwrap().message.contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn what_engines_parse_without_using_it_is_checked_too() {
+    let mut optional_key = schema();
+    optional_key["identifier-field-ids"] = json!([9]);
+    let statistics = json!({"snapshot-id": 1, "statistics-path": "s", "file-size-in-bytes": 1, "file-footer-size-in-bytes": 1, "blob-metadata": [{}]});
+    for update in [
+        json!({"action": "add-schema", "schema": optional_key}),
+        json!({"action": "add-spec", "spec": {"fields": [{"name": "b", "source-id": 1, "transform": "bucket[x]"}]}}),
+        json!({"action": "add-spec", "spec": {"fields": [{"name": "v", "transform": "void"}]}}),
+        json!({"action": "set-statistics", "statistics": statistics}),
+    ] {
+        assert_eq!(
+            code(apply(Some(&create("2")), json!([update]))),
+            Some(ProblemCode::Invalid),
+            "{update}"
+        );
+    }
+    for (data_type, default) in
+        [("timestamptz", "2026-03-01T14:05:09.5+00:00"), ("time", "14:05"), ("binary", "0aFF")]
+    {
+        let field = json!({"id": 1, "name": "c", "type": data_type, "required": true, "write-default": default});
+        let schema = json!({"fields": [field], "identifier-field-ids": [1]});
+        assert_eq!(
+            code(apply(Some(&create("3")), json!([{"action": "add-schema", "schema": schema}]))),
+            None
+        );
     }
 }
 
@@ -304,7 +335,7 @@ async fn another_server_reads_what_one_wrote() {
     let dir = tempfile::TempDir::new().unwrap();
     let open = || Warehouse::new(dir.path().to_str().unwrap(), &[], S3Settings::default()).unwrap();
     let definition: TableDefinition = from_value(json!({"schema": schema()})).unwrap();
-    let area = open().area(&RepoName::default());
+    let area = open().area(&RepoName::default(), &[]);
     let file = definition.into_file(area.fresh_locations(&orders(), None).remove(0), &area);
     let file = std::sync::Arc::new(file.unwrap());
 

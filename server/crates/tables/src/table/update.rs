@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use morag_model::{Problem, ProblemCode, Properties};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::layout::{NO_PARTITION_ID, PartitionSpec, SortOrder};
@@ -210,10 +210,12 @@ impl<'a> Draft<'a> {
             Update::SetStatistics { statistics } => {
                 let has = |name| statistics.other.get(name);
                 if !(has("file-footer-size-in-bytes").is_some_and(|size| size.is_i64())
-                    && has("blob-metadata").is_some_and(|blobs| blobs.is_array()))
+                    && has("blob-metadata")
+                        .and_then(Value::as_array)
+                        .is_some_and(|blobs| blobs.iter().all(is_blob)))
                 {
                     return Err(invalid(
-                        "statistics need file-footer-size-in-bytes and blob-metadata",
+                        "statistics need file-footer-size-in-bytes, and blob-metadata with type, snapshot-id, sequence-number and fields",
                     ));
                 }
                 set_statistics(&mut table.statistics, statistics);
@@ -376,6 +378,14 @@ fn check_snapshot(snapshot: &Snapshot, table: &TableMetadata) -> Result<(), Prob
         return Ok(());
     };
     Err(invalid(format!("cannot add snapshot {id}: {cause}")))
+}
+
+fn is_blob(blob: &Value) -> bool {
+    let has_fields = blob["fields"].as_array().is_some_and(|ids| ids.iter().all(Value::is_i64));
+    has_fields
+        && blob["type"].is_string()
+        && blob["snapshot-id"].is_i64()
+        && blob["sequence-number"].is_i64()
 }
 
 fn set_statistics(files: &mut Vec<StatisticsFile>, new: StatisticsFile) {

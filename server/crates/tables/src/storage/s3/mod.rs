@@ -1,11 +1,11 @@
 //! S3 and its compatibles, and the two ways to let a client at them: temporary keys and signatures.
 
+mod probe;
 mod request;
 mod signer;
 mod sts;
 
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
@@ -14,6 +14,7 @@ use aws_sigv4::sign::v4::SigningParams;
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey, AwsCredentialProvider};
 use quick_cache::sync::Cache;
 use reqwest::Url;
+use tokio::sync::OnceCell;
 
 pub use request::{Effect, ObjectRequest, SignRequest};
 pub use signer::SignedRequest;
@@ -29,6 +30,8 @@ pub struct S3Settings {
     pub role_arn: Option<String>,
     pub sts_endpoint: Option<String>,
     pub credential_lifetime: Option<Duration>,
+    /// Clients then get signatures only.
+    pub no_vending: bool,
 }
 
 pub struct S3 {
@@ -36,9 +39,11 @@ pub struct S3 {
     own_keys: AwsCredentialProvider,
     region: String,
     /// `None` for Amazon's own.
+    endpoint: Option<Url>,
     public_endpoint: Option<Url>,
     sts: Option<sts::Sts>,
-    can_vend: AtomicBool,
+    has_sts: OnceCell<bool>,
+    vends_to_clients: bool,
     shared_keys: Cache<Reach, TemporaryKeys>,
 }
 
@@ -98,8 +103,10 @@ impl S3 {
                 .as_deref()
                 .map(origin)
                 .transpose()?
-                .or(endpoint),
-            can_vend: AtomicBool::new(false),
+                .or(endpoint.clone()),
+            endpoint,
+            has_sts: OnceCell::new(),
+            vends_to_clients: !settings.no_vending,
             shared_keys: Cache::new(4096),
             builder,
             region,
@@ -125,7 +132,11 @@ impl S3 {
     }
 
     pub fn can_vend(&self) -> bool {
-        self.can_vend.load(Ordering::Relaxed)
+        self.vends_to_clients && self.has_sts()
+    }
+
+    fn has_sts(&self) -> bool {
+        self.has_sts.get() == Some(&true)
     }
 
     async fn own_keys(&self) -> io::Result<Credentials> {

@@ -8,6 +8,7 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use super::S3;
+use super::signer::UNPACK_HEADER;
 use crate::invalid;
 use crate::location::is_plain_name;
 
@@ -157,6 +158,7 @@ impl SignRequest {
                 || kind == "acl"
                     && matches!(value.as_str(), "private" | "bucket-owner-full-control");
             if !is_harmless
+                || name == UNPACK_HEADER
                 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
                 || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte))
             {
@@ -243,6 +245,7 @@ mod tests {
         for header in [
             ("X-Amz-Copy-Source", "b/u/f"),
             ("x-amz-acl", "public-read"),
+            ("X-Amz-Meta-Snowball-Auto-Extract", "true"),
             ("x-amz-meta-a", "\n"),
             ("x-amz-meta-é", "a"),
         ] {

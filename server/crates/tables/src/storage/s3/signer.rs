@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{
     PercentEncodingMode, SignableBody, SignableRequest, SigningSettings, UriPathNormalizationMode,
 };
@@ -12,6 +11,9 @@ use serde::Serialize;
 use super::{Effect, ObjectRequest, Reach, S3};
 
 const PAYLOAD_HASH: &str = "x-amz-content-sha256";
+
+/// Makes MinIO unpack an upload to the names in it. Once it is signed as false, no one can add it.
+pub(super) const UNPACK_HEADER: &str = "x-amz-meta-snowball-auto-extract";
 
 /// Iceberg's `RemoteSignResult`.
 #[derive(Serialize)]
@@ -35,17 +37,9 @@ impl S3 {
         };
         // Some stores obey headers that were added after signing, such as one that
         // copies from elsewhere. Keys that open only this folder make that harmless.
-        let keys = if self.can_vend() {
-            let keys = self
-                .vend_shared(&Reach { read: Vec::new(), write: vec![folder.to_owned()] })
-                .await?;
-            Credentials::new(
-                keys.access_key_id,
-                keys.secret_access_key,
-                Some(keys.session_token),
-                None,
-                "morag",
-            )
+        let reach = Reach { read: Vec::new(), write: vec![folder.to_owned()] };
+        let keys = if self.has_sts() {
+            self.vend_shared(&reach).await?.into()
         } else {
             self.own_keys().await.map_err(|error| failed(&error))?
         };
@@ -61,11 +55,12 @@ impl S3 {
             added.extend((!request.has_if_none_match).then(|| only_if_absent.clone()));
             headers.extend([only_if_absent]);
         }
+        if request.effect == Effect::Create && method == "PUT" && self.endpoint.is_some() {
+            added.push((UNPACK_HEADER.to_owned(), "false".to_owned()));
+        }
         headers.extend(added.clone());
 
-        let mut settings = SigningSettings::default();
-        settings.percent_encoding_mode = PercentEncodingMode::Single;
-        settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+        let settings = object_signing();
         let pairs = headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let signable = SignableRequest::new(
             &method,
@@ -83,4 +78,12 @@ impl S3 {
             headers: added.into_iter().map(|(name, value)| (name, [value])).collect(),
         })
     }
+}
+
+/// S3, unlike Amazon's other services, signs a path as it is.
+pub(super) fn object_signing() -> SigningSettings {
+    let mut settings = SigningSettings::default();
+    settings.percent_encoding_mode = PercentEncodingMode::Single;
+    settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+    settings
 }

@@ -1,9 +1,9 @@
 //! Temporary keys from `AssumeRole`, narrowed by a session policy.
 
 use std::io;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings};
 use morag_model::{Problem, ProblemCode, Timestamp};
 use reqwest::Url;
@@ -39,9 +39,9 @@ pub(super) struct Sts {
     endpoint: Url,
     role_arn: Option<String>,
     /// Whether the settings ask for it. Otherwise the store may well have none.
-    is_required: bool,
+    pub is_required: bool,
     lifetime: Duration,
-    http: reqwest::Client,
+    pub http: reqwest::Client,
 }
 
 #[derive(Deserialize)]
@@ -94,22 +94,6 @@ impl Sts {
 }
 
 impl S3 {
-    /// Finds out whether the store hands out keys for `folder`.
-    pub(crate) async fn try_vending(&self, folder: &str) -> io::Result<()> {
-        let Some(sts) = &self.sts else { return Ok(()) };
-        match self
-            .assume_role(&Reach { read: vec![folder.to_owned()], write: Vec::new() }, "start-up")
-            .await
-        {
-            Ok(_) => self.can_vend.store(true, Ordering::Relaxed),
-            Err(error) if sts.is_required => return Err(error),
-            Err(error) => {
-                tracing::warn!(%error, "the store hands out no temporary keys; clients need remote signing or keys of their own")
-            }
-        }
-        Ok(())
-    }
-
     /// `holder` shows in the store's own log.
     pub async fn vend(&self, reach: &Reach, holder: &str) -> Result<TemporaryKeys, Problem> {
         self.assume_role(reach, holder).await.map_err(|error| {
@@ -134,7 +118,12 @@ impl S3 {
         Ok(keys)
     }
 
-    async fn assume_role(&self, reach: &Reach, holder: &str) -> io::Result<TemporaryKeys> {
+    /// Fails with `NotConnected` if nothing answers.
+    pub(super) async fn assume_role(
+        &self,
+        reach: &Reach,
+        holder: &str,
+    ) -> io::Result<TemporaryKeys> {
         let sts = self.sts.as_ref().ok_or_else(|| io::Error::other("--s3-role-arn is not set"))?;
         let partition = sts
             .role_arn
@@ -179,7 +168,10 @@ impl S3 {
         let failed = |cause: &dyn std::fmt::Display| {
             io::Error::other(format!("AssumeRole at {} failed: {cause}", sts.endpoint))
         };
-        let response = request.send().await.map_err(|error| failed(&error))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| io::Error::new(io::ErrorKind::NotConnected, failed(&error)))?;
         let status = response.status();
         match quick_xml::de::from_str(&response.text().await.map_err(|error| failed(&error))?) {
             Ok(Answer { assume_role_result: Some(granted), .. }) => Ok(granted.credentials),
@@ -189,7 +181,24 @@ impl S3 {
     }
 }
 
+impl From<TemporaryKeys> for Credentials {
+    fn from(keys: TemporaryKeys) -> Self {
+        Self::new(
+            keys.access_key_id,
+            keys.secret_access_key,
+            Some(keys.session_token),
+            None,
+            "morag",
+        )
+    }
+}
+
 impl Reach {
+    /// A session policy may have 2,048 characters.
+    pub fn fits_a_policy(&self) -> bool {
+        self.policy("aws-us-gov").to_string().len() <= 2048
+    }
+
     fn policy(&self, partition: &str) -> Value {
         let allow = |actions: &[&str], folders: &[String]| {
             let objects = folders.iter().filter_map(|folder| Parts::of(folder));

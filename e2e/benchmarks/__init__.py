@@ -1,0 +1,1 @@
+"""Measurements of a release build. `make bench-rules` runs one."""
