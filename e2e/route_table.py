@@ -1,7 +1,8 @@
 """Every route, with a request that succeeds and the least that its caller must be.
 
-In a path or a body, MAIN, DEV and BASE stand for the heads of `main`, `dev` and `main~1`, FILE for the
-metadata file of the dropped table `a.gone`, VIEW for that of `a.lost`, and DATA for one of `a.t`.
+In a path or a body, MAIN, DEV and BASE stand for the heads of `main`, `dev` and `main~1`, FILE for
+the metadata file of the dropped table `a.gone`, VIEW for that of `a.lost`, and DATA for one of
+`a.t`.
 """
 
 from harness.nessie import key, namespace

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.server import PASSWORD, run_morag
+from harness.server import ADMIN_TOKEN, PASSWORD, run_morag
 
 SESSION = "/morag/v1/session"
 
@@ -122,3 +122,23 @@ def test_every_answer_has_a_strict_content_security_policy(server):
     for path in ("/sign-in", "/morag/v1/session", "/api/v2/config"):
         policy = server.http("GET", path).headers["content-security-policy"]
         assert "frame-ancestors 'none'" in policy and "unsafe-inline" not in policy
+
+
+def test_a_link_takes_no_token_and_replaces_no_session(server):
+    ann, token = server.user("ann"), server.token("job", "reader:*")
+    path = server.cli("user", "create", "eve").stdout.strip().removeprefix(server.url)
+
+    for address, cookies, failure in [
+        (f"/sign-in?code={token}", None, "spent"),
+        (path, {"morag_session": ann}, "signed-in"),
+    ]:
+        answer = server.http("GET", address, None, cookies=cookies)
+        assert answer.headers["location"] == f"/sign-in?failed={failure}"
+        assert not answer.cookies
+    assert server.http("GET", path, None).cookies
+
+
+def test_cookies_are_secure_when_the_public_url_is(new_server):
+    server = new_server("--public-url", "https://morag.example.com").start()
+    answer = server.http("POST", "/morag/v1/session", None, json={"secret": ADMIN_TOKEN})
+    assert "; Secure" in answer.headers["set-cookie"]

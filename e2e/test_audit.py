@@ -89,3 +89,19 @@ def test_odd_text_is_recorded_not_refused(server_on_each_database):
     assert server.http("POST", f"{REPO}/revert", json=body).ok
     assert server.cli("audit", "-n", "1").stdout.endswith("reason: a\ufffdb c\n")
     assert server.http("GET", "/morag/v1/audit?actor=%00&text=%00").json()["events"] == []
+
+
+def test_forged_requests_wrong_passwords_and_long_changes_are_logged_whole(server):
+    ann, token = server.user("ann", "writer:*"), server.token("job", "reader:*")
+    server.ask("token", "revoke", "job")
+    server.http("POST", f"{REPO}/merge", None, cookies={"morag_session": ann}, json={})
+    change = {"password": "another long one", "current_password": "wrong"}
+    server.http("PUT", "/morag/v1/accounts/ann/password", ann, json=change)
+    server.http("GET", f"{REPO}/log", token)
+    server.ask("rule", "allow", "ann", *[f"reader:padding{n}" for n in range(600)], "admin:*")
+
+    rule, revoked, password, forged = server.ask("audit", "--all")[:4]
+    assert "admin:*" in rule["detail"]
+    assert (revoked["actor"], revoked["repo"]) == ("token:job", "default")
+    assert (password["actor"], password["target"]) == ("ann", "a change of password")
+    assert (forged["actor"], "x-morag-csrf" in forged["detail"]) == ("ann", True)

@@ -58,7 +58,7 @@ def test_a_browser_signs_in_and_gets_the_rights_of_its_claimed_groups(lake, new_
     assert lake.ask("group", "list")[0]["claimed_members"] == ["ann"]
     assert "identity provider only" in lake.cli("user", "reset", "ann").stderr
 
-    # A new name there is the same person, and a claim that is gone takes its rights from all sessions.
+    # A new name there is the same person. A claim that is gone takes its rights from all sessions.
     lake.provider.knows(u1={"preferred_username": "anne"})
     expect(sign_in(lake, new_tab, "u1", "/").get_by_role("main")).to_contain_text("no access yet")
     assert page.reload().status == 404
@@ -156,3 +156,16 @@ def test_keys_rotate_with_no_restart_and_outlast_an_outage(lake):
     lake.crash_and_restart()
     assert status(lake, third) == 503
     assert lake.ask("log") == []
+
+
+def test_a_jwt_without_groups_escapes_no_deny_rule(lake):
+    jwt = lake.provider.jwt()
+    assert status(lake, jwt) == 200
+    assert lake.http("POST", "/morag/v1/session", None, json={"secret": jwt}).status_code == 401
+    assert lake.ask("audit", "--all", "--kind", "admin")[0]["detail"] == "/data/Engineers"
+
+    lake.provider.knows(spark={})
+    answer = lake.http("GET", f"{REPO}/log", lake.provider.jwt())
+
+    assert answer.status_code == 401
+    assert "no groups claim" in answer.text

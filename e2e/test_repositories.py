@@ -75,3 +75,21 @@ def test_deleting_one_takes_its_name_and_leaves_its_files_and_its_audit_log(
     server.ask("--repo", "eu", "rule", "allow", "ann", "admin:*")
     commits = ("--repo", "eu", "audit", "--text", "commit")
     assert (len(server.ask(*commits)), server.ask(*commits, token=ann)) == (3, [])
+
+
+def test_one_repositorys_admin_cannot_open_anothers_table(server_on_each_storage):
+    server = server_on_each_storage
+    tables.create(server.iceberg(), "hr.salaries", 1)
+    file = server.iceberg().load_table("hr.salaries").metadata_location
+    server.ask("repo", "create", "other")
+    eve = server.user("eve")
+    server.ask("rule", "allow", "eve", "admin:*", "--repo", "other")
+    pointer = {"metadata_location": file, "schema_id": 0, "spec_id": 0, "sort_order_id": 0}
+
+    def register(source):
+        body = {"entries": [{"key": "a.b", "source": source}]}
+        return server.http("POST", "/morag/v1/repos/other/register", eve, json=body)
+
+    assert register({"metadata_location": file}).status_code == 403
+    assert register({"table": pointer}).status_code == 200
+    assert server.http("GET", "/morag/v1/repos/other/table?key=a.b", eve).status_code == 403

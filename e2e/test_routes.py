@@ -247,7 +247,7 @@ def test_no_route_lacks_a_row(lake):
         pattern for pattern in patterns if not any(re.fullmatch(pattern, row) for row in rows)
     ] == []
 
-    # Whoever adds a route in another way, or a server function, must give it rows and count it here.
+    # A route that is added in another way, or a server function, needs rows and must count here.
     assert (
         len(
             re.findall(

@@ -125,6 +125,7 @@ mod tests {
             changes: Default::default(),
         };
         let branch = |&(name, head): &(&str, u8)| Reference {
+            is_protected: false,
             name: name.parse().unwrap(),
             kind: RefKind::Branch,
             head: id(head),

@@ -12,13 +12,19 @@ use crate::{api, links};
 #[derive(Clone, Copy, PartialEq)]
 pub enum SignInFailure {
     SpentLink,
+    SignedIn,
     NotBegunHere,
     Refused,
     TooMany,
     Unavailable,
 }
 
-const FAILURES: [(SignInFailure, &str, &str); 5] = [
+const FAILURES: [(SignInFailure, &str, &str); 6] = [
+    (
+        SignInFailure::SignedIn,
+        "signed-in",
+        "This browser is signed in already. To use that link, sign out and open it again.",
+    ),
     (
         SignInFailure::SpentLink,
         "spent",

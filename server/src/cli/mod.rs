@@ -53,7 +53,7 @@ struct Connection {
 #[derive(Subcommand)]
 enum Command {
     /// Run the catalog and its web UI
-    Serve(serve::ServeArgs),
+    Serve(Box<serve::ServeArgs>),
     /// Copy the whole database, consistently, while servers go on; tables' files are not included
     Backup(backup::BackupArgs),
     /// Fill a new SQLite or PostgreSQL database from a backup of either
@@ -122,7 +122,7 @@ enum ClientCommand {
 impl Cli {
     pub async fn run(self) -> Result<()> {
         match self.command {
-            Command::Serve(args) => serve::run(args).await,
+            Command::Serve(args) => serve::run(*args).await,
             Command::Backup(args) => args.back_up(Output { json: self.connection.json }).await,
             Command::Restore(args) => args.restore(Output { json: self.connection.json }).await,
             Command::Recover(args) => {

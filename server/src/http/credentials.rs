@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::extract::ConnectInfo;
 use axum::http::{Extensions, HeaderMap, HeaderName, header};
+use axum::response::Response;
 use cookie::{Cookie, SameSite};
 use morag_catalog::{Credential, SESSION_LIFETIME};
 
@@ -46,6 +47,19 @@ pub fn set_cookie(
         .secure(request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https"))
         .max_age(lifetime.try_into().unwrap_or_default());
     (header::SET_COOKIE, cookie.to_string())
+}
+
+/// For a server whose public URL is HTTPS, whatever its proxy says.
+pub async fn mark_cookies_secure(mut response: Response) -> Response {
+    for (_, line) in
+        response.headers_mut().iter_mut().filter(|(name, _)| *name == header::SET_COOKIE)
+    {
+        if let Some(mut cookie) = line.to_str().ok().and_then(|line| Cookie::parse(line).ok()) {
+            cookie.set_secure(true);
+            *line = cookie.to_string().try_into().unwrap_or_else(|_| line.clone());
+        }
+    }
+    response
 }
 
 /// Of the other end of the connection, which may be a proxy.

@@ -27,7 +27,7 @@ pub use ui::CALLBACK_PATH;
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// `started` holds back `/health/ready` until start-up is complete.
-pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
+pub fn router(catalog: Catalog, started: Arc<AtomicBool>, is_https: bool) -> Router {
     let audited = |routes: Router<Catalog>| {
         routes
             .with_state(catalog.clone())
@@ -36,7 +36,7 @@ pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
     let api = audited(morag::router());
     let default_header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
-    ui::router(catalog.clone(), api.clone())
+    let routes = ui::router(catalog.clone(), api.clone())
         .merge(api)
         .merge(audited(iceberg::router()))
         .merge(audited(nessie::router()))
@@ -49,7 +49,12 @@ pub fn router(catalog: Catalog, started: Arc<AtomicBool>) -> Router {
         .layer(default_header(
             header::CONTENT_SECURITY_POLICY,
             "default-src 'none'; frame-ancestors 'none'",
-        ))
+        ));
+    if is_https {
+        routes.layer(middleware::map_response(credentials::mark_cookies_secure))
+    } else {
+        routes
+    }
 }
 
 /// Gives each request a task of its own, so that a client who hangs up cannot

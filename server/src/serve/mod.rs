@@ -75,7 +75,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let server = axum::serve(
         listener,
-        http::router(catalog.clone(), started.clone())
+        http::router(catalog.clone(), started.clone(), public_url.starts_with("https:"))
             .into_make_service_with_connect_info::<SocketAddr>(),
     );
     let server =

@@ -1,7 +1,7 @@
 use leptos::prelude::*;
 use morag_model::{AuditEvent, AuditKind, AuditPage, Problem, Timestamp};
 
-use crate::components::{Choice, Empty, Field, QueryForm, Time, loaded, table, text, words};
+use crate::components::{Choice, Empty, Field, QueryForm, loaded, table, text, words};
 use crate::links::or_empty;
 use crate::pages::Query;
 use crate::{api, links};
@@ -58,8 +58,9 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
             view! { <a class="button" href=links::to(links::AUDIT, &query)>"Older events"</a> }
         });
         view! {
-            {table("Audit log", &["When", "Who", "What", "On", "Detail"], events.into_iter().map(row))}
-            <div class="actions"><a class="button" href=export.clone() download="" rel="external">"Export all as CSV"</a>{older}</div>
+            <div class="actions"><a class="button small" href=export.clone() download="" rel="external">"Export all as CSV"</a></div>
+            {table("Audit log", &["When (UTC)", "Who", "What", "On", "Detail"], events.into_iter().map(row))}
+            <p class="more">{older}</p>
         }
         .into_any()
     });
@@ -90,11 +91,11 @@ fn row(AuditEvent { time, kind, actor, repo, action, target, detail, .. }: Audit
         .map(|repo| view! { <span class="muted">{format!(" in {repo}")}</span> });
     view! {
         <tr>
-            <td class="muted"><Time at=time /></td>
+            <td class="muted">{time.readable().replace(" UTC", "")}</td>
             <td class="key">{actor}</td>
             <td><span class=tone>{action}</span></td>
-            <td class="wide">{target}{elsewhere}</td>
-            <td class="wide muted">{detail}</td>
+            <td class="wide wider">{target}{elsewhere}</td>
+            <td class="wide wider muted">{detail}</td>
         </tr>
     }
     .into_any()

@@ -50,7 +50,7 @@ fn verdict(
         <section class="panel padded verdict" aria-label="Decision">
             <div class=class>
                 <Icon symbol />
-                <div><strong>{format!("{word}: {subject}, {action}, {place}")}</strong><p class="muted">{format!("Because {reason}.")}</p></div>
+                <div><strong>{format!("{word}: {subject}, {action}, {place}")}</strong><p class="muted sentence">{format!("{reason}.")}</p></div>
             </div>
             {link}
         </section>

@@ -35,6 +35,12 @@ pub(crate) fn witness(caller: &Caller, repo: Option<&RepoName>) {
     let _ = WITNESS.try_with(|witness| witness.replace(seen));
 }
 
+/// A refused request can be of any length.
+fn shortened(text: &str) -> String {
+    const MAX_CHARS: usize = 8000;
+    text.chars().take(MAX_CHARS).chain(text.chars().nth(MAX_CHARS).map(|_| '…')).collect()
+}
+
 impl Catalog {
     /// `request` is its method and path.
     pub async fn record_denial(
@@ -57,7 +63,7 @@ impl Catalog {
         cause: &str,
     ) {
         if self.recent.is_first((actor, repo, target, cause), REPEATS_ARE_ONE_DENIAL) {
-            let [actor, action, target, detail] = [actor, action, target, cause].map(str::to_owned);
+            let [actor, action, target, detail] = [actor, action, target, cause].map(shortened);
             self.record(NewEvent {
                 kind: AuditKind::Denial,
                 actor,

@@ -8,6 +8,7 @@ use std::time::Duration;
 use morag_model::{
     Change, CommitMeta, Content, ContentId, ContentKind, Key, Problem, ProblemCode, Revision,
 };
+use morag_store::Sharing;
 use morag_tables::Writable;
 use morag_tables::location::normal;
 
@@ -163,7 +164,7 @@ impl OpenRepo {
         id: &ContentId,
         location: &str,
     ) -> Result<()> {
-        if !self.may_share() && self.repo.is_taken(location, id).await.or_problem()? {
+        if self.repo.is_taken(location, id, self.sharing()).await.or_problem()? {
             return Err(overlap(key, location));
         }
         Ok(())
@@ -182,7 +183,7 @@ impl OpenRepo {
             namespace.as_ref().and_then(|found| found.namespace_properties()?.get("location"));
         for location in self.area().fresh_locations(key, chosen.map(String::as_str)) {
             if let Some(normal) = normal(&location)
-                && !self.repo.is_taken(&normal, id).await.or_problem()?
+                && !self.repo.is_taken(&normal, id, Sharing::None).await.or_problem()?
             {
                 return Ok(location);
             }

@@ -8,10 +8,12 @@ use morag_model::{
     Register, Registered, WriteReport,
 };
 use morag_store::Edit;
+use morag_tables::location::home_of;
 
 use crate::entries::already_exists;
 use crate::errors::OrProblem;
-use crate::namespaces::{check_size, new_content};
+use crate::locations::outside_area;
+use crate::namespaces::{check_size, new_content, new_id};
 use crate::policy::Scope;
 use crate::write::{Proposal, message};
 use crate::{OpenRepo, Result};
@@ -29,7 +31,7 @@ impl OpenRepo {
             })
             .collect();
         self.repo.import_commits(commits).await.or_problem()?;
-        self.claim_locations(&written, true).await;
+        self.claim_locations(&written, self.caller.is_administrator()).await;
         Ok(())
     }
 
@@ -49,7 +51,7 @@ impl OpenRepo {
                 Registered::Namespace(properties) => Payload::Namespace { properties },
                 Registered::Table(pointer) => Payload::Table(pointer),
                 Registered::View(pointer) => Payload::View(pointer),
-                Registered::MetadataLocation(location) => self.warehouse.inspect(&location).await?,
+                Registered::MetadataLocation(file) => self.inspect(&entry.key, &file).await?,
             };
             check_size(&payload)?;
             if wanted.insert(entry.key.clone(), payload).is_some() {
@@ -91,8 +93,18 @@ impl OpenRepo {
         proposal.dry_run = dry_run;
         let report = self.submit(proposal).await?;
         if !dry_run {
-            self.claim_locations(&report.changes, true).await;
+            self.claim_locations(&report.changes, self.caller.is_administrator()).await;
         }
         Ok(report)
+    }
+
+    /// Only the installation's administrators may open files beyond the repository's own.
+    async fn inspect(&self, key: &Key, file: &str) -> Result<Payload> {
+        if !self.caller.is_administrator() {
+            let home = home_of(file).filter(|home| self.area().allows(home));
+            self.require_free(key, &new_id()?, &home.ok_or_else(|| outside_area(key, file))?)
+                .await?;
+        }
+        self.warehouse.inspect(file).await
     }
 }

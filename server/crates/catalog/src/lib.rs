@@ -27,6 +27,7 @@ mod replay;
 mod resolve;
 mod tables;
 mod views;
+mod widening;
 mod write;
 
 use std::sync::Arc;
@@ -74,6 +75,7 @@ pub struct Catalog {
 }
 
 /// One repository, as one caller may use it.
+#[derive(Clone)]
 pub struct OpenRepo {
     store: Store,
     repo: Repo,

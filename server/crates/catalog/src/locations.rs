@@ -9,6 +9,7 @@ use std::sync::Arc;
 use morag_model::{
     Change, Content, ContentId, ContentKind, Key, Payload, Problem, ProblemCode, Role,
 };
+use morag_store::Sharing;
 use morag_tables::location::{home_of, normal};
 use morag_tables::{MetadataFile, TableArea, ViewFile, Writable};
 
@@ -74,7 +75,7 @@ impl OpenRepo {
             return Err(ProblemCode::Invalid.because(format!("{key}: there is no file {file}")));
         }
         // An administrator who merely looks at a table must not thereby share another's location with it.
-        self.require_bound(key, &content.id, home, false).await.map(drop)
+        self.require_bound(key, &content.id, home, Sharing::None).await.map(drop)
     }
 
     pub(crate) async fn write_metadata<F: Writable>(
@@ -97,8 +98,8 @@ impl OpenRepo {
         for location in locations {
             // What stands in the previous file may be someone else's choice.
             let is_inherited = base.is_some_and(|base| needed(base).contains(&location));
-            let bound =
-                self.require_bound(key, id, location, !is_inherited && self.may_share()).await?;
+            let sharing = if is_inherited { Sharing::None } else { self.sharing() };
+            let bound = self.require_bound(key, id, location, sharing).await?;
             if base.is_none() {
                 prepared.note_new_table(bound, id);
             }
@@ -157,7 +158,7 @@ impl OpenRepo {
             }
         }
         if !wanted.is_empty()
-            && let Err(error) = self.repo.bind_locations(&wanted, self.may_share()).await
+            && let Err(error) = self.repo.bind_locations(&wanted, self.sharing()).await
         {
             tracing::warn!(%error, "could not bind new tables' locations; their first read will");
         }
@@ -171,17 +172,21 @@ impl OpenRepo {
         }
     }
 
-    pub(crate) fn may_share(&self) -> bool {
-        self.policy.holds_everywhere(Role::Admin)
+    pub(crate) fn sharing(&self) -> Sharing {
+        match (self.policy.holds_everywhere(Role::Admin), self.caller.is_administrator()) {
+            (false, _) => Sharing::None,
+            (true, false) => Sharing::WithinRepository,
+            (true, true) => Sharing::Anywhere,
+        }
     }
 
-    /// Binds the location if it is free, or with `share` in any case.
+    /// Binds the location if it is free, or as far as `sharing` allows.
     pub(crate) async fn require_bound(
         &self,
         key: &Key,
         id: &ContentId,
         location: Option<String>,
-        share: bool,
+        sharing: Sharing,
     ) -> Result<String> {
         let Some(location) = location else {
             return Err(ProblemCode::Invalid.because(format!(
@@ -195,7 +200,7 @@ impl OpenRepo {
         }
         match self
             .repo
-            .bind_locations(&[(location.clone(), id.clone())], share)
+            .bind_locations(&[(location.clone(), id.clone())], sharing)
             .await
             .or_problem()?[..]
         {

@@ -55,6 +55,7 @@ impl OpenRepo {
         let Merge { source: revision, into, message: text, expected_head, dry_run } = request;
         let permit = self.policy.permit(Action::Merge, &into)?;
         let source = self.resolve(&revision).await?;
+        self.require_visible_work(&permit, &source, self.head_for(&permit).await?.commit).await?;
         let name = revision.ref_name().map_or_else(|| source.commit.short(), ToString::to_string);
         let step = (Edit::Merge(source.commit), message(format!("Merge {name} into {into}")));
         self.edit(permit, source, step, Options { text, reason: None, expected_head, dry_run })

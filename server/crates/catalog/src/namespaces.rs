@@ -145,7 +145,9 @@ impl OpenRepo {
         if !at.scope.shows(key, as_namespace) {
             return Err(self.policy.refuse_read(key));
         }
-        self.repo.history().contents(at.commit).await.or_problem()?.get(key).await.or_problem()
+        let history = self.repo.history();
+        let found = history.contents(at.commit).await.or_problem()?.get(key).await.or_problem()?;
+        Ok(found.filter(|content| at.scope.shows(key, content.is_namespace())))
     }
 }
 

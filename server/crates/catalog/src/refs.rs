@@ -6,7 +6,7 @@ use morag_model::{
 };
 
 use crate::errors::OrProblem;
-use crate::policy::{Gate, WritePermit};
+use crate::policy::Gate;
 use crate::{OpenRepo, Resolved, Result};
 
 pub struct RefQuery {
@@ -79,7 +79,10 @@ impl OpenRepo {
         source: &Resolved,
     ) -> Result<Reference> {
         let permit = self.policy.permit_on(kind, Action::CreateBranch, name)?;
-        self.require_no_wider(&permit, source)?;
+        self.require_no_wider(&permit, source).await?;
+        if permit.is_for_protected() && !permit.covers_everything() {
+            self.require_own_work_only(&permit, source.commit).await?;
+        }
         self.repo
             .create_ref(permit.name(), kind, source.commit, self.caller.name())
             .await
@@ -95,7 +98,7 @@ impl OpenRepo {
         to: &Resolved,
     ) -> Result<Reference> {
         let permit = self.policy.permit_on(kind, Action::Reset, name)?;
-        self.require_no_wider(&permit, to)?;
+        self.require_no_wider(&permit, to).await?;
         if !permit.covers_everything() {
             let changes = self.repo.history().diff(expected, to.commit).await.or_problem()?;
             Gate::new(permit.clone(), to.scope.clone()).admit(&changes)?;
@@ -104,17 +107,6 @@ impl OpenRepo {
             .reset_ref(permit.name(), kind, expected, to.commit, self.caller.name())
             .await
             .or_problem()
-    }
-
-    fn require_no_wider(&self, permit: &WritePermit, source: &Resolved) -> Result<()> {
-        if source.scope.includes(permit.readable()) {
-            return Ok(());
-        }
-        Err(ProblemCode::Forbidden.because(format!(
-            "{} lacks the reader role on the source for keys that it could read on {}; narrow its grants to the same keys",
-            self.caller.name(),
-            permit.name()
-        )))
     }
 
     /// Returns the ref as it was.
@@ -155,18 +147,5 @@ impl OpenRepo {
     ) -> Result<Option<Distance>> {
         let Some(baseline) = baseline else { return Ok(None) };
         Ok(Some(self.repo.history().divergence(&[head], &[baseline]).await.or_problem()?.distance))
-    }
-
-    /// A grant for some keys must not throw away unmerged work on the others.
-    async fn require_own_work_only(&self, permit: &WritePermit, head: CommitId) -> Result<()> {
-        let history = self.repo.history();
-        let default_head =
-            self.repo.reference(&self.info().default_branch).await.or_problem()?.head;
-        let bases = history.divergence(&[head], &[default_head]).await.or_problem()?.bases;
-        let unmerged = history
-            .diff(bases.first().copied().unwrap_or(CommitId::EMPTY), head)
-            .await
-            .or_problem()?;
-        Gate::new(permit.clone(), permit.readable().clone()).admit(&unmerged)
     }
 }

@@ -119,7 +119,7 @@ impl OpenRepo {
             Payload::Table(table) => self.warehouse.read(table).await.map(drop)?,
             Payload::Namespace { .. } | Payload::Other { .. } => {}
         }
-        let bound = self.require_bound(key, &after.id, Some(home), self.may_share()).await?;
+        let bound = self.require_bound(key, &after.id, Some(home), self.sharing()).await?;
         if known_id.is_none() {
             prepared.note_new_table(bound, &after.id);
         }

@@ -43,6 +43,7 @@ impl OpenRepo {
         replay: Replay,
     ) -> Result<Replayed> {
         let (permit, head) = self.permit_replay(Action::Merge, &replay).await?;
+        self.require_visible_work(&permit, source, head).await?;
         let bases =
             self.repo.history().divergence(&[source.commit], &[head]).await.or_problem()?.bases;
         let base = bases.first().copied().unwrap_or(CommitId::EMPTY);

@@ -132,7 +132,7 @@ impl OpenRepo {
         }
     }
 
-    async fn resolve_commit(&self, commit: CommitId) -> Result<Option<Resolved>> {
+    pub(crate) async fn resolve_commit(&self, commit: CommitId) -> Result<Option<Resolved>> {
         if commit.is_empty() || self.policy.holds_everywhere(Role::Reader) {
             return Ok(Some(Resolved { commit, scope: Scope::everything() }));
         }

@@ -80,11 +80,9 @@ impl Store {
     }
 }
 
-/// Text that a caller has sent can be long, and PostgreSQL cannot store a NUL.
+/// PostgreSQL cannot store a NUL.
 fn storable(text: &str) -> String {
-    const MAX_CHARS: usize = 8000;
-    let kept = text.chars().take(MAX_CHARS).map(|c| if c == '\0' { '\u{fffd}' } else { c });
-    kept.chain(text.chars().nth(MAX_CHARS).map(|_| '…')).collect()
+    text.replace('\0', "\u{fffd}")
 }
 
 fn event_from(row: &Row) -> Result<AuditEvent> {

@@ -41,7 +41,7 @@ pub use identity::{
     AccountId, ExternalId, NewAccount, NewToken, Principal, SecretHash, StoredAccount, StoredToken,
     TokenId,
 };
-pub use locations::Binding;
+pub use locations::{Binding, Sharing};
 pub use plan::{Edit, Plan, Replacement};
 pub use queue::{ChangeGuard, Write, Written};
 pub use repo::{Repo, RepoId};

@@ -13,6 +13,14 @@ pub(crate) fn new_cache() -> LocationCache {
     Cache::new(20_000)
 }
 
+/// Which other tables' locations a new one may overlap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    None,
+    WithinRepository,
+    Anywhere,
+}
+
 pub struct Binding {
     pub location: String,
     /// `None` for a table of another repository.
@@ -48,9 +56,19 @@ impl Repo {
         rows.iter().map(|row| row.get("location")).collect()
     }
 
-    /// Whether another table's location equals, holds or lies in this one.
-    pub async fn is_taken(&self, location: &str, table: &ContentId) -> Result<bool> {
-        Ok(!self.store().db().fetch(self.select_overlap(location, table)).await?.is_empty())
+    /// Whether another table's location equals, holds or lies in this one, beyond what `sharing` allows.
+    pub async fn is_taken(
+        &self,
+        location: &str,
+        table: &ContentId,
+        sharing: Sharing,
+    ) -> Result<bool> {
+        Ok(!self
+            .store()
+            .db()
+            .fetch(self.select_overlap(location, table, sharing))
+            .await?
+            .is_empty())
     }
 
     pub async fn is_bound(&self, location: &str, table: &ContentId) -> Result<bool> {
@@ -70,19 +88,18 @@ impl Repo {
         Ok(is_bound)
     }
 
-    /// Binds each location that no other table's equals, holds or lies in, or
-    /// with `share` each one. Says of each whether it is now bound.
+    /// Binds each location that is not taken. Says of each whether it is now bound.
     pub async fn bind_locations(
         &self,
         wanted: &[(String, ContentId)],
-        share: bool,
+        sharing: Sharing,
     ) -> Result<Vec<bool>> {
         let mut transaction = self.store().db().begin().await?;
         transaction.take_turn().await?;
         let mut bound = Vec::new();
         for (location, table) in wanted {
             let is_allowed =
-                share || transaction.run(self.select_overlap(location, table)).await?.is_empty();
+                transaction.run(self.select_overlap(location, table, sharing)).await?.is_empty();
             if is_allowed {
                 let insert = sql(
                     "INSERT INTO locations (location, repository_id, content_id) VALUES ($1, $2, $3) \
@@ -108,7 +125,7 @@ impl Repo {
         statement.bind(location).bind(self.id()).bind(table.as_str())
     }
 
-    fn select_overlap(&self, location: &str, table: &ContentId) -> Statement {
+    fn select_overlap(&self, location: &str, table: &ContentId, sharing: Sharing) -> Statement {
         let select = sql(
             "SELECT location FROM locations WHERE NOT (repository_id = $2 AND content_id = $3) \
             AND (location = $1 OR (location >= $4 AND location < $5) OR location IN ",
@@ -119,7 +136,11 @@ impl Repo {
             .with_binding(select, location, table)
             .bind(inner.0.as_str())
             .bind(inner.1.as_str());
-        select.list(with_outer_folders(location)).push(") LIMIT 1")
+        select.list(with_outer_folders(location)).push(match sharing {
+            Sharing::None => ") LIMIT 1",
+            Sharing::WithinRepository => ") AND repository_id <> $2 LIMIT 1",
+            Sharing::Anywhere => ") LIMIT 0",
+        })
     }
 }
 

@@ -35,11 +35,14 @@ impl FromRequestParts<Catalog> for Authenticated {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, catalog: &Catalog) -> Result<Self, ApiError> {
-        let credential = match credentials::bearer(&parts.headers) {
-            Some(bearer) => Some(bearer),
-            None => session(parts)?.map(Credential::Session),
-        };
-        Ok(Self(catalog.authenticate(credential).await?))
+        if let Some(bearer) = credentials::bearer(&parts.headers) {
+            return Ok(Self(catalog.authenticate(Some(bearer)).await?));
+        }
+        // First, so that the audit log can say whose cookie a forged request has used.
+        let cookie = credentials::session(&parts.headers).map(Credential::Session);
+        let caller = catalog.authenticate(cookie).await?;
+        session(parts)?;
+        Ok(Self(caller))
     }
 }
 

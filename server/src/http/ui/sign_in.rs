@@ -6,7 +6,7 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use morag_app::SignInFailure;
 use morag_catalog::{ADMIN, Credential, PendingSignIn};
-use morag_model::{Problem, ProblemCode, SignIn};
+use morag_model::{Problem, ProblemCode};
 use serde::Deserialize;
 
 use super::{Ui, host};
@@ -36,11 +36,15 @@ pub async fn page_or_link(State(ui): State<Ui>, request: Request) -> Response {
         return host::render(ui.api, None, request).await;
     };
     let (request, _) = request.into_parts();
-    match ui
-        .catalog
-        .sign_in(SignIn { user: None, secret }, credentials::address(&request.extensions))
-        .await
+    // Another site could otherwise put its own account in place of the user's.
+    if let Some(session) = credentials::session(&request.headers)
+        && let Ok(caller) = ui.catalog.authenticate(Some(Credential::Session(session))).await
     {
+        let next =
+            if caller.name() == ADMIN { "/".to_owned() } else { SignInFailure::SignedIn.link() };
+        return Redirect::to(&next).into_response();
+    }
+    match ui.catalog.sign_in_by_link(&secret, credentials::address(&request.extensions)).await {
         Ok(session) => {
             // The link of the first start leads to the catalog; anyone else has a password to choose.
             let caller = ui.catalog.authenticate(Some(Credential::Session(&session))).await;
@@ -52,13 +56,7 @@ pub async fn page_or_link(State(ui): State<Ui>, request: Request) -> Response {
             (credentials::set_session(&request.headers, Some(&session)), Redirect::to(&next))
                 .into_response()
         }
-        Err(problem) => {
-            let session = credentials::session(&request.headers).map(Credential::Session);
-            match ui.catalog.authenticate(session).await {
-                Ok(_) => Redirect::to("/").into_response(),
-                Err(_) => failed(&problem, SignInFailure::SpentLink),
-            }
-        }
+        Err(problem) => failed(&problem, SignInFailure::SpentLink),
     }
 }
 

@@ -46,19 +46,51 @@ impl OpenRepo {
             own.unwrap_or_else(|| Subject::Account(self.caller.principal.account.name.clone()));
         let subject = subject.unwrap_or_else(|| own.clone());
         let Explanation { is_allowed, reason, rule } = if subject == own {
-            self.policy.explain(action, &reference, key.as_ref(), self.policy.is_repo_admin())
+            self.explain_for(&self.policy, action, &reference, key.as_ref()).await?
         } else {
             self.require_admin()?;
             let found =
                 self.everyone_known().await?.into_iter().find(|known| known.subject == subject);
             match found.ok_or_else(|| problem(absence_of(&subject)))? {
-                Known { bar: Some(reason), .. } => {
-                    Explanation { is_allowed: false, reason, rule: None }
+                Known { bar: Some(reason), .. } => Explanation::refusal(reason),
+                known => {
+                    self.explain_for(&self.policy_of(known), action, &reference, key.as_ref())
+                        .await?
                 }
-                known => self.policy_of(known).explain(action, &reference, key.as_ref(), true),
             }
         };
         Ok(Decision { subject, action, reference, key, is_allowed, reason, rule })
+    }
+
+    /// Takes into account what the ref and the key are, as far as the caller may see them.
+    async fn explain_for(
+        &self,
+        policy: &Policy,
+        mut action: Action,
+        name: &RefName,
+        key: Option<&Key>,
+    ) -> Result<Explanation> {
+        let (found, mut is_namespace) = (self.reference(name).await.ok(), false);
+        if let Some((found, key)) = found.as_ref().zip(key) {
+            let content = self.content_at(&self.head_of(found)?, key, true).await.ok().flatten();
+            is_namespace = content.is_some_and(|content| content.is_namespace());
+        }
+        match (found.map(|found| found.kind), action) {
+            (_, Action::Read | Action::Administer | Action::ManageTags) | (None, _) => {}
+            (Some(RefKind::Tag), Action::CreateBranch | Action::DeleteBranch | Action::Reset) => {
+                action = Action::ManageTags;
+            }
+            (Some(RefKind::Tag), _) => {
+                return Ok(Explanation::refusal(format!("{name} is a tag, and so read-only")));
+            }
+            (_, Action::DeleteBranch) if *name == self.info().default_branch => {
+                return Ok(Explanation::refusal(
+                    StoreError::DefaultBranch(name.clone()).to_string(),
+                ));
+            }
+            _ => {}
+        }
+        Ok(policy.explain(action, name, key, is_namespace, self.policy.is_repo_admin()))
     }
 
     /// Leaves out those who may read none of the branches.

@@ -1,7 +1,7 @@
 //! The accounts of those whom an identity provider vouches for.
 
-use morag_model::{AccountName, GroupName, Timestamp};
-use morag_store::{ExternalId, NewAccount, StoreError, StoredAccount};
+use morag_model::{AccountName, AuditKind, GroupName, Timestamp};
+use morag_store::{ExternalId, NewAccount, NewEvent, StoreError, StoredAccount};
 
 use super::{Caller, unauthenticated};
 use crate::errors::OrProblem;
@@ -23,6 +23,13 @@ impl Catalog {
             Some(account) => account,
             None => self.create_external(&vouched).await?,
         };
+        // To count no groups would lift the deny rules on them.
+        if vouched.groups.is_none() && !account.claimed_groups.is_empty() {
+            return Err(unauthenticated(format!(
+                "{} is in groups at the identity provider, but this JWT has no groups claim; have the provider add one",
+                account.name
+            )));
+        }
         // The account's sessions and tokens go by the newest claim, and a JWT by its own.
         if let Some(groups) = vouched.groups.as_ref().filter(|&groups| {
             *groups != account.claimed_groups || vouched.issued_at > account.claimed_at
@@ -32,6 +39,18 @@ impl Catalog {
                 .record_claimed_groups(account.id, groups, vouched.issued_at)
                 .await
                 .or_problem()?;
+            if *groups != account.claimed_groups {
+                let names: Vec<_> = groups.iter().map(GroupName::as_str).collect();
+                self.record(NewEvent {
+                    kind: AuditKind::Admin,
+                    actor: account.name.to_string(),
+                    repo: None,
+                    action: "claim-groups".to_owned(),
+                    target: account.name.to_string(),
+                    detail: names.join(", "),
+                })
+                .await;
+            }
         }
         account.claimed_groups = vouched.groups.unwrap_or_default();
         Ok(Caller { expires_at: Some(vouched.expires_at), ..Caller::of(account) })

@@ -178,7 +178,13 @@ impl Catalog {
 
     async fn admit(&self, caller: Caller) -> Result<Caller> {
         if let Some(cause) = caller.bar() {
-            self.deny(caller.name(), None, "unauthenticated", "any request", &cause).await;
+            let mut repo = None;
+            if let Some(token) = &caller.principal.token {
+                let all = self.store.repositories().await.or_problem()?;
+                repo = all.into_iter().find(|repo| repo.id() == token.repo);
+            }
+            let repo = repo.as_ref().map(|repo| &repo.info().name);
+            self.deny(caller.name(), repo, "unauthenticated", "any request", &cause).await;
             return Err(unauthenticated(cause));
         }
         if let Some(token) = caller.principal.token.as_ref().map(|token| token.id)

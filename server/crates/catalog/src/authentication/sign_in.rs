@@ -62,6 +62,11 @@ impl Catalog {
         self.attempt("password", name.clone(), address, self.by_password(name, secret)).await
     }
 
+    /// Takes no token, or another site could sign a browser in to an account of its choosing at will.
+    pub async fn sign_in_by_link(&self, code: &str, address: Option<IpAddr>) -> Result<String> {
+        self.attempt("link", None, address, self.by_link(code)).await
+    }
+
     /// `code` is what the identity provider has sent the browser back with.
     pub async fn finish_external_sign_in(
         &self,
@@ -93,6 +98,9 @@ impl Catalog {
         let is_right = passwords::verify(password, account.password_hash.clone()).await?;
         if is_right {
             self.attempts.succeed(&sources);
+        } else {
+            let cause = "the current password is wrong";
+            self.deny(caller.name(), None, "unauthenticated", "a change of password", cause).await;
         }
         Ok(is_right)
     }
@@ -170,9 +178,20 @@ impl Catalog {
         if secret.starts_with(SESSION_PREFIX) {
             return Err(unauthenticated("a session cannot start another"));
         }
-        match self.store.redeem_sign_in_link(SecretHash::of(secret)).await.or_problem()? {
-            Some(account) => Ok(Caller::of(account)),
-            None => self.identify(Some(Credential::Bearer(secret))).await,
+        match self.by_link(secret).await {
+            Err(problem) if problem.code == ProblemCode::Unauthenticated => {}
+            outcome => return outcome,
         }
+        let caller = self.identify(Some(Credential::Bearer(secret))).await?;
+        // Its session would have the account's groups, not those that the JWT claims.
+        if caller.principal.account.is_external && caller.principal.token.is_none() {
+            return Err(unauthenticated("a JWT cannot start a session; use single sign-on"));
+        }
+        Ok(caller)
+    }
+
+    async fn by_link(&self, code: &str) -> Result<Caller> {
+        let account = self.store.redeem_sign_in_link(SecretHash::of(code)).await.or_problem()?;
+        account.map(Caller::of).ok_or_else(|| unauthenticated("the link is spent or not valid"))
     }
 }

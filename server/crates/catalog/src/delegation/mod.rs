@@ -8,6 +8,7 @@ mod vending;
 mod writer;
 
 use morag_model::{Key, Problem, ProblemCode, Revision};
+use morag_store::Sharing;
 use morag_tables::location::{is_on_s3, normal};
 use morag_tables::{S3, Writable};
 
@@ -66,7 +67,9 @@ impl OpenRepo {
     pub(crate) async fn own_claims(&self, key: &Key, table: &Table) -> Result<Vec<String>> {
         let (Some(id), mut own) = (&table.id, Vec::new()) else { return Ok(Vec::new()) };
         for location in [table.file.home()].into_iter().chain(table.file.data_folder()) {
-            own.extend(unless_refused(self.require_bound(key, id, normal(location), false).await)?);
+            own.extend(unless_refused(
+                self.require_bound(key, id, normal(location), Sharing::None).await,
+            )?);
         }
         Ok(own)
     }

@@ -11,6 +11,12 @@ pub(crate) struct Explanation {
     pub rule: Option<Rule>,
 }
 
+impl Explanation {
+    pub fn refusal(reason: String) -> Self {
+        Self { is_allowed: false, reason, rule: None }
+    }
+}
+
 impl Policy {
     /// A rule's patterns may name what is hidden, so only with `shows_rules` is one quoted.
     pub fn explain(
@@ -18,32 +24,40 @@ impl Policy {
         action: Action,
         name: &RefName,
         key: Option<&Key>,
+        is_namespace: bool,
         shows_rules: bool,
     ) -> Explanation {
         let cite =
             |rule: &Rule| if shows_rules { rule.to_string() } else { format!("rule {}", rule.id) };
         let (book, holder) = (&self.rights.book, &self.rights.holder);
-        let Some(role) = action.needs(book.protects(name)) else {
-            let reason =
-                self.permit(action, name).err().map(|refusal| refusal.message).unwrap_or_default();
-            return Explanation { is_allowed: false, reason, rule: None };
+        let Some(role) = action.needs(self.sees_protection(action, name)) else {
+            return Explanation::refusal(format!(
+                "no role allows that, because {name} is protected"
+            ));
         };
         let scope = self.rights.scope(role, name);
+        let covers = |scope: &Scope, key| match action {
+            Action::Read => scope.shows(key, is_namespace),
+            _ => scope.covers(key, is_namespace),
+        };
         let is_allowed = match action {
             Action::Administer => self.rights.is_repo_admin,
-            _ => scope.as_ref().is_some_and(|scope| key.is_none_or(|key| scope.covers(key, false))),
+            _ => scope.as_ref().is_some_and(|scope| key.is_none_or(|key| covers(scope, key))),
         };
         let gives = |grant: &Grant| match action {
             Action::Administer => grant.is_unlimited(role),
             _ => {
                 grant.role >= role
                     && grant.refs.matches(name.as_str())
-                    && key.is_none_or(|key| grant.keys.matches(&key.to_string()))
+                    && key.is_none_or(|key| {
+                        let keys = vec![KeySet::from_iter([grant.keys.clone()])];
+                        Scope::of(vec![keys], Vec::new()).is_some_and(|scope| covers(&scope, key))
+                    })
             }
         };
         let takes_away = |Grant { role: lowest, refs, keys }: &Grant| {
             let denies_key =
-                key.is_some_and(|key| KeySet::from_iter([keys.clone()]).denies(key, false));
+                key.is_some_and(|key| KeySet::from_iter([keys.clone()]).denies(key, is_namespace));
             match (action, keys.matches_everything()) {
                 (Action::Administer, all_keys) => all_keys && refs.matches_everything(),
                 (_, true) => *lowest <= role && refs.matches(name.as_str()),

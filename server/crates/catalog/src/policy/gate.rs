@@ -1,6 +1,6 @@
 //! Decides on each key that a write changes, and on which of them a refusal may name.
 
-use morag_model::{Change, Conflict};
+use morag_model::{Change, Conflict, ConflictKind};
 
 use super::{Scope, WritePermit};
 use crate::Result;
@@ -32,8 +32,15 @@ impl Gate {
         Err(self.permit.refuse(is_visible.then_some(&refused.key)))
     }
 
-    pub fn reveal(&self, conflicts: Vec<Conflict>) -> Result<Vec<Conflict>> {
-        let is_visible = |conflict| self.scopes().all(|scope| scope.shows_conflict(conflict));
+    pub fn reveal(&self, mut conflicts: Vec<Conflict>) -> Result<Vec<Conflict>> {
+        let is_visible =
+            |conflict: &Conflict| self.scopes().all(|scope| scope.shows_conflict(conflict));
+        for conflict in &mut conflicts {
+            // A hidden table must look like no table.
+            if conflict.kind == ConflictKind::NotANamespace && !is_visible(conflict) {
+                conflict.kind = ConflictKind::NamespaceAbsent;
+            }
+        }
         if conflicts.iter().all(is_visible) { Ok(conflicts) } else { Err(self.permit.refuse(None)) }
     }
 

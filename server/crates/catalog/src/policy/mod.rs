@@ -9,7 +9,9 @@ mod scope;
 
 use std::sync::Arc;
 
-use morag_model::{Action, Change, Grant, Key, Problem, ProblemCode, RefKind, RefName, Role};
+use morag_model::{
+    Action, Change, Grant, Key, Problem, ProblemCode, RefKind, RefName, Role, Subject,
+};
 use morag_store::StoreError;
 
 pub(crate) use cache::RightsCache;
@@ -23,6 +25,7 @@ use crate::errors::problem;
 use rights::{Rights, RuleBook, given_by_rules};
 
 /// One caller's rights in one repository. What they do not allow is denied.
+#[derive(Clone)]
 pub(crate) struct Policy {
     holder: String,
     rights: Arc<Rights>,
@@ -49,6 +52,14 @@ impl Policy {
     /// What the same rules give someone else.
     pub fn for_another(&self, name: String, holder: Holder) -> Self {
         Self { holder: name, rights: Arc::new(Rights::new(self.rights.book.clone(), holder)) }
+    }
+
+    /// `None` unless the holder is a token.
+    pub fn of_owner(&self) -> Option<Self> {
+        let mut holder = self.rights.holder.clone();
+        holder.token_grants.take()?;
+        holder.subjects.retain(|subject| !matches!(subject, Subject::Token(_)));
+        Some(self.for_another(self.holder.clone(), holder))
     }
 
     pub fn book(&self) -> &RuleBook {
@@ -86,12 +97,14 @@ impl Policy {
             .ok_or_else(|| lacks(&self.holder, role, "every key of all refs"))
     }
 
+    /// Someone who may not see the branch does not learn that it is protected.
+    fn sees_protection(&self, action: Action, name: &RefName) -> bool {
+        action != Action::ManageTags && self.book().protects(name) && self.readable(name).is_some()
+    }
+
     /// For an action on a branch.
     pub fn permit(&self, action: Action, name: &RefName) -> Result<WritePermit> {
-        // Someone who may not see the branch does not learn that it is protected.
-        let is_protected = action != Action::ManageTags
-            && self.book().protects(name)
-            && self.readable(name).is_some();
+        let is_protected = self.sees_protection(action, name);
         let role = action
             .needs(is_protected)
             .ok_or_else(|| problem(StoreError::Protected(name.clone())))?;

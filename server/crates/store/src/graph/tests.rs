@@ -1,7 +1,6 @@
-use morag_model::{CommitId, CommitMeta, Distance, RepoName};
-use tempfile::TempDir;
+use morag_model::{CommitId, CommitMeta, Distance};
 
-use crate::{DatabaseLocation, Edit, History, Store};
+use crate::{Edit, History, Repo};
 
 async fn add(history: &mut History, head: CommitId, edit: Edit) -> CommitId {
     let plan = history.plan(head, &edit).await.unwrap();

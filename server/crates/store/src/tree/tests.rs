@@ -1,12 +1,10 @@
 use std::collections::BTreeMap;
 
-use morag_model::RepoName;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
-use tempfile::TempDir;
 
 use super::*;
-use crate::{DatabaseLocation, Repo, Store};
+use crate::Repo;
 
 type Map = BTreeMap<Vec<u8>, Vec<u8>>;
 
@@ -77,7 +75,7 @@ async fn check_against_a_plain_map(
 #[test]
 fn behaves_like_a_plain_ordered_map() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let (repo, _dir) = runtime.block_on(repo());
+    let (repo, _dir) = runtime.block_on(Repo::for_a_test());
     let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(150) };
     let cases = (prop::collection::vec(edits(), 1..8), 0..800u32, 0..400u32, 1..200usize);
     let outcome = TestRunner::new(config).run(&cases, |(rounds, from, len, limit)| {
