@@ -9,6 +9,7 @@ use morag_model::{Problem, ProblemCode, RefName, RepoName};
 use send_wrapper::SendWrapper;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use web_sys::AbortController;
 
 use crate::links;
 
@@ -88,8 +89,50 @@ pub async fn delete<T: DeserializeOwned>(path: String) -> Result<T, Problem> {
     decode(send(Method::DELETE, path, None).await)
 }
 
+/// A request that ends when it is cancelled, or when the user leaves the page.
+#[derive(Clone, Copy)]
+pub struct Cancellable(StoredValue<Option<SendWrapper<AbortController>>>);
+
+impl Cancellable {
+    pub fn new() -> Self {
+        let request = Self(StoredValue::new(None));
+        on_cleanup(move || request.cancel());
+        request
+    }
+
+    /// A POST if it has a body. `None` if it was cancelled.
+    pub fn send<T: DeserializeOwned>(
+        self,
+        path: String,
+        body: Option<String>,
+    ) -> impl Future<Output = Option<Result<T, Problem>>> {
+        let controller = AbortController::new().ok();
+        let signal = controller.as_ref().map(AbortController::signal);
+        self.0.set_value(controller.map(SendWrapper::new));
+        async move {
+            let method = if body.is_some() { Method::POST } else { Method::GET };
+            let answer = exchange(
+                RequestBuilder::new(&path).method(method).abort_signal(signal.as_ref()),
+                body,
+            )
+            .await;
+            signal.is_none_or(|signal| !signal.aborted()).then(|| decode(answer))
+        }
+    }
+
+    pub fn cancel(self) {
+        self.0.try_with_value(|controller| {
+            controller.iter().for_each(|controller| controller.abort())
+        });
+    }
+}
+
 async fn send(method: Method, path: String, body: Option<String>) -> Answer {
-    let request = RequestBuilder::new(&path).method(method).header(CSRF_HEADER, "1");
+    exchange(RequestBuilder::new(&path).method(method), body).await
+}
+
+async fn exchange(request: RequestBuilder, body: Option<String>) -> Answer {
+    let request = request.header(CSRF_HEADER, "1");
     let request = match body {
         Some(json) => request.header("content-type", "application/json").body(json),
         None => request.build(),

@@ -14,6 +14,8 @@ pub const CATALOG: &str = "/catalog";
 pub const TABLE: &str = "/table";
 pub const BRANCHES: &str = "/branches";
 pub const COMPARE: &str = "/compare";
+pub const TABLE_DIFF: &str = "/table-diff";
+pub const SQL: &str = "/sql";
 pub const COMMIT: &str = "/commit";
 pub const TOKENS: &str = "/tokens";
 pub const BRANCH: &str = "/branch";
@@ -113,6 +115,14 @@ pub fn commit(revision: &Revision) -> String {
 
 pub fn compare(source: &Revision, target: &Revision) -> String {
     to(COMPARE, &[("source", source), ("target", target)])
+}
+
+pub fn table_diff(from: &Revision, to: &Revision, key: &Key) -> String {
+    self::to(TABLE_DIFF, &[("from", from), ("to", to), ("key", key)])
+}
+
+pub fn sql(revision: &Revision, query: &str) -> String {
+    to(SQL, &[("ref", revision), ("query", &query)])
 }
 
 pub fn sign_in_then(wanted: &str) -> String {

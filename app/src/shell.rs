@@ -77,7 +77,8 @@ fn Header() -> impl IntoView {
                 {tab("History", &[links::HISTORY, links::COMMIT])}
                 {tab("Catalog", &[links::CATALOG, links::TABLE])}
                 {tab("Branches", &[links::BRANCHES, links::BRANCH])}
-                {tab("Compare", &[links::COMPARE])}
+                {tab("Compare", &[links::COMPARE, links::TABLE_DIFF])}
+                {tab("SQL", &[links::SQL])}
                 {tab("Tokens", &[links::TOKENS])}
                 {tab("Access", &[links::RULES, links::EXPLAIN, links::AUDIT, links::PEOPLE, links::REPOSITORIES])}
             </nav>

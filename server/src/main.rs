@@ -8,6 +8,7 @@ mod http;
 mod import;
 mod recover;
 mod serve;
+mod spreadsheet;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -20,8 +21,13 @@ async fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", cli::printable(&format!("{error:#}")));
-            ExitCode::FAILURE
+            let code = error.downcast_ref::<cli::Exit>().map(|exit| exit.0);
+            let causes: Vec<_> =
+                error.chain().skip(code.iter().len()).map(ToString::to_string).collect();
+            if !causes.is_empty() {
+                let _ = writeln!(io::stderr(), "error: {}", cli::printable(&causes.join(": ")));
+            }
+            code.map_or(ExitCode::FAILURE, ExitCode::from)
         }
     }
 }

@@ -1,18 +1,26 @@
-//! What differs between two states of the catalog, and what conflicts.
+//! What differs between two states of the catalog.
 
 use std::collections::HashMap;
 
 use leptos::prelude::*;
-use morag_model::wording::{counted, grouped};
-use morag_model::{Change, ChangeKind, Conflict, Content, ContentId, Key, Revision};
+use morag_model::wording::grouped;
+use morag_model::{Change, ChangeKind, Content, ContentId, ContentKind, Key, Revision};
 
-use super::{Icon, KeyLink, Symbol};
+use super::KeyLink;
+use crate::links;
 
-const MAX_SHOWN: usize = 500;
+pub const MAX_SHOWN: usize = 500;
 
 /// Keys link to `after`, or if they are gone to `before`.
 #[component]
-pub fn ChangeList(changes: Vec<Change>, before: Revision, after: Revision) -> impl IntoView {
+pub fn ChangeList(
+    changes: Vec<Change>,
+    before: Revision,
+    after: Revision,
+    /// The tables that both sides have changed, and where `after` began to change them.
+    #[prop(optional_no_strip)]
+    merged: Option<(Vec<Key>, Revision)>,
+) -> impl IntoView {
     if changes.is_empty() {
         return view! { <p class="panel padded muted">"No table or namespace differs."</p> }
             .into_any();
@@ -28,11 +36,20 @@ pub fn ChangeList(changes: Vec<Change>, before: Revision, after: Revision) -> im
     let row = |change: &Change| {
         let (key, kind) = (&change.key, change.kind());
         let revision = if kind == ChangeKind::Removed { &before } else { &after };
+        let base = merged.as_ref().filter(|(keys, _)| keys.contains(key)).map(|(_, base)| base);
+        let note = base.map_or_else(
+            || what_changed(change, &old_homes, &new_homes),
+            |_| "changed on both sides, and merged".to_owned(),
+        );
+        let inside = matches!(change.content_kind(), ContentKind::Table | ContentKind::View).then(|| {
+            view! { <a class="inside" href=links::table_diff(base.unwrap_or(&before), &after, key) aria-label=format!("See what changed in {key}")>"See changes"</a> }
+        });
         view! {
             <li>
                 <span class=format!("badge {kind}")>{kind.as_str()}</span>
                 <KeyLink revision=revision.clone() target=key.clone() kind=change.content_kind() label=key.to_string() />
-                <span class="muted">{what_changed(change, &old_homes, &new_homes)}</span>
+                <span class="muted">{note}</span>
+                {inside}
             </li>
         }
     };
@@ -41,24 +58,7 @@ pub fn ChangeList(changes: Vec<Change>, before: Revision, after: Revision) -> im
         .into_any()
 }
 
-#[component]
-pub fn ConflictList(conflicts: Vec<Conflict>) -> impl IntoView {
-    let row = |conflict: &Conflict| {
-        view! { <li><span class="key">{conflict.key.to_string()}</span>" "{conflict.kind.explanation()}</li> }
-    };
-    let rows: Vec<_> = conflicts.iter().take(MAX_SHOWN).map(row).collect();
-    view! {
-        <div class="note danger" role="alert">
-            <Icon symbol=Symbol::Warning />
-            <div>
-                <strong>{counted(conflicts.len() as u64, "conflict")}", so nothing is written"</strong>
-                <ul aria-label="Conflicts">{rows}{rest(conflicts.len())}</ul>
-            </div>
-        </div>
-    }
-}
-
-fn rest(total: usize) -> impl IntoView {
+pub fn rest(total: usize) -> impl IntoView {
     let hidden = total.saturating_sub(MAX_SHOWN) as u64;
     (hidden > 0).then(|| view! { <li class="muted">{format!("and {} more, which the command line lists", grouped(hidden))}</li> })
 }

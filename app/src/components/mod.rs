@@ -1,6 +1,8 @@
 //! Pieces that several pages use.
 
+mod cells;
 mod changes;
+mod conflicts;
 mod dialog;
 mod form;
 mod icons;
@@ -9,7 +11,9 @@ mod ref_select;
 mod status;
 mod table;
 
-pub use changes::{ChangeList, ConflictList};
+pub use cells::{alignment, cell, column_headings};
+pub use changes::ChangeList;
+pub use conflicts::{ConflictChoices, ConflictList, Resolutions};
 pub use dialog::{ConfirmButton, Dialog, FormDialog};
 pub use form::{Choice, Field, Form, MatchingRefs, QueryForm, SubjectField, text, words};
 pub use icons::{Icon, Logo, Symbol};

@@ -2,11 +2,14 @@ use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 use morag_model::wording::counted;
-use morag_model::{Comparison, Diff, Merge, Problem, RefName, Revision, WriteReport};
+use morag_model::{
+    CommitId, Comparison, Diff, Merge, Problem, RefName, Revision, Side, WriteReport,
+};
 
 use super::Query;
 use crate::components::{
-    ChangeList, ConflictList, Empty, Icon, PageHeading, RefSelect, Symbol, TaskProblem, loaded,
+    ChangeList, ConflictChoices, Empty, Icon, PageHeading, RefSelect, Resolutions, Symbol,
+    TaskProblem, loaded,
 };
 use crate::graph::CommitLine;
 use crate::links::or_empty;
@@ -80,13 +83,15 @@ fn merge_preview(source: Revision, target: Revision) -> AnyView {
             found.distance.behind
         );
         let is_clean = found.conflicts.is_empty();
-        let merge = found
-            .target_branch
-            .map(|into| view! { <MergeButton source=reviewed.clone() into is_clean /> });
+        let (resolutions, previewed) = (Resolutions::new(found.conflicts), target.at(found.target));
+        let labels = [format!("Take {from}"), format!("Keep {into}")];
+        let choices = view! { <ConflictChoices resolutions labels source=reviewed.clone() target=previewed.clone() /> };
+        let merge = found.target_branch.map(|into| view! { <MergeButton source=reviewed.clone() into head=found.target resolutions /> });
+        let merged = found.merge_bases.first().map(|&base| (found.merged_tables, base.into()));
         let changes = (is_clean || !found.changes.is_empty()).then(|| {
             view! {
                 <h2>{if is_clean { "Changes" } else { "Changes without a conflict" }}</h2>
-                <ChangeList changes=found.changes before=target.at(found.target) after=reviewed />
+                <ChangeList changes=found.changes before=previewed after=reviewed merged />
             }
         });
         let commits = found.commits.into_iter().map(|commit| {
@@ -100,7 +105,7 @@ fn merge_preview(source: Revision, target: Revision) -> AnyView {
                 </div>
                 {merge}
             </div>
-            {(!is_clean).then(|| view! { <ConflictList conflicts=found.conflicts /> })}
+            {choices}
             {changes}
             <h2>"Commits"</h2>
             <ol class="panel commits" aria-label="Commits">{commits.collect_view()}</ol>
@@ -111,11 +116,24 @@ fn merge_preview(source: Revision, target: Revision) -> AnyView {
 
 /// `source` names the commit on the page, so nothing unseen gets merged.
 #[component]
-fn MergeButton(source: Revision, into: RefName, is_clean: bool) -> impl IntoView {
+fn MergeButton(
+    source: Revision,
+    into: RefName,
+    head: CommitId,
+    resolutions: Resolutions,
+) -> impl IntoView {
     let (task, toast, navigate) = (Task::new(), expect_context::<Toast>(), use_navigate());
     let label = format!("Merge into {into}");
-    let request = Merge { source, into, message: None, expected_head: None, dry_run: false };
+    Effect::new(move || {
+        task.problem.read().iter().for_each(|problem| resolutions.add(&problem.conflicts))
+    });
     let merge = move |_| {
+        let resolutions = resolutions.chosen();
+        // To take a side would also drop what has landed since the preview.
+        let expected_head =
+            Some(head).filter(|_| resolutions.values().any(|side| *side == Side::Source));
+        let request =
+            Merge { resolutions, expected_head, ..Merge::new(source.clone(), into.clone()) };
         let navigate = navigate.clone();
         task.run(Ok(api::post(api::path("/merge", &[]), &request)), move |report: WriteReport| {
             let WriteReport { branch, commit, previous_head, .. } = report;
@@ -129,7 +147,7 @@ fn MergeButton(source: Revision, into: RefName, is_clean: bool) -> impl IntoView
         });
     };
     view! {
-        <button class="primary" disabled=move || !is_clean || task.is_busy() on:click=merge>{label}</button>
+        <button class="primary" disabled=move || !resolutions.are_complete() || task.is_busy() on:click=merge>{label}</button>
         <TaskProblem task />
     }
 }

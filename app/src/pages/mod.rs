@@ -11,7 +11,9 @@ mod history;
 mod new_token;
 mod secret;
 mod sign_in;
+mod sql;
 mod table;
+mod table_diff;
 mod tokens;
 mod undo;
 
@@ -32,12 +34,14 @@ use crate::{api, links};
 
 type Page = fn(&Query) -> Result<AnyView, Problem>;
 
-const PAGES: [(&str, Page); 15] = [
+const PAGES: [(&str, Page); 17] = [
     (links::HISTORY, history::page),
     (links::CATALOG, catalog::page),
     (links::TABLE, table::page),
     (links::BRANCHES, branches::page),
     (links::COMPARE, compare::page),
+    (links::TABLE_DIFF, table_diff::page),
+    (links::SQL, sql::page),
     (links::COMMIT, commit::page),
     (links::TOKENS, tokens::page),
     (links::BRANCH, branch::page),

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
-use morag_model::wording::grouped;
+use morag_model::wording::{grouped, size};
 use morag_model::{Column, Key, Problem, ProblemCode, SnapshotSummary, TableSummary};
 
 use super::Query;
@@ -19,28 +19,31 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
         <Title text=key.to_string() />
         <div class="page-heading">
             <Breadcrumbs revision=revision.clone() to=Some(key.clone()) />
-            <RefSelect
-                label="At"
-                current=Some(revision)
-                link=move |chosen| chosen.map(|at| links::table(&at, &key)).unwrap_or_default()
-            />
+            <div class="controls">
+                <a class="button" href=links::sql(&revision, &format!("SELECT * FROM {} LIMIT 100", in_sql(&key)))>"Query"</a>
+                <RefSelect
+                    label="At"
+                    current=Some(revision)
+                    link=move |chosen| chosen.map(|at| links::table(&at, &key)).unwrap_or_default()
+                />
+            </div>
         </div>
         {loaded(table, |table: TableSummary| (overview(&table), schema(&table), snapshots(&table), details(&table)).into_any())}
     }
     .into_any())
 }
 
+fn in_sql(key: &Key) -> String {
+    let quoted = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
+    match key.elements() {
+        parts if parts.len() <= 3 => parts.iter().map(quoted).collect::<Vec<_>>().join("."),
+        _ => quoted(&key.to_string()),
+    }
+}
+
 /// A dash where the engine recorded nothing.
 fn shown(value: Option<u64>, format: fn(u64) -> String) -> String {
     value.map_or("–".to_owned(), format)
-}
-
-fn size(bytes: u64) -> String {
-    let power = (bytes.max(1).ilog10() / 3).min(5) as usize;
-    match ["", "kB", "MB", "GB", "TB", "PB"][power] {
-        "" => format!("{bytes} B"),
-        unit => format!("{:.1} {unit}", bytes as f64 / 1000f64.powi(power as i32)),
-    }
 }
 
 fn overview(table: &TableSummary) -> AnyView {

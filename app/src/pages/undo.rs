@@ -1,12 +1,18 @@
 //! Reverting a commit, or rolling back to one, after a preview.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-use morag_model::{CommitId, Problem, RefName, Revert, Revision, Rollback, WriteReport};
+use morag_model::{
+    Change, CommitId, Key, Problem, RefName, Revert, Revision, Rollback, Side, WriteReport,
+};
 
-use crate::components::{ChangeList, ConflictList, Dialog, Field, ProblemNote, TaskProblem, text};
+use crate::components::{
+    ChangeList, ConflictChoices, Dialog, Field, ProblemNote, Resolutions, TaskProblem, text,
+};
 use crate::task::{Task, Toast};
 use crate::{api, links};
 
@@ -31,17 +37,20 @@ impl Undo {
         branch: RefName,
         previewed: Option<CommitId>,
         reason: Option<String>,
+        (resolutions, keys): (BTreeMap<Key, Side>, Vec<Key>),
     ) -> Result<WriteReport, Problem> {
         let dry_run = previewed.is_none();
         match self {
-            // It touches only the commit's own keys, and conflicts if one has changed since.
+            // It undoes only the commit, unless a table is to be restored whole.
             Self::Revert => {
                 let request = Revert {
                     commit,
                     on: branch,
                     message: None,
                     reason,
-                    expected_head: None,
+                    expected_head: previewed
+                        .filter(|_| resolutions.values().any(|side| *side == Side::Source)),
+                    resolutions,
                     dry_run,
                 };
                 api::post(api::path("/revert", &[]), &request).await
@@ -51,6 +60,7 @@ impl Undo {
                 let request = Rollback {
                     branch,
                     to: commit,
+                    keys,
                     message: None,
                     reason,
                     expected_head: previewed,
@@ -79,30 +89,62 @@ pub fn UndoButton(undo: Undo, commit: Revision, branch: RefName) -> impl IntoVie
 fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) -> impl IntoView {
     let (task, toast, navigate) = (Task::new(), expect_context::<Toast>(), use_navigate());
     let preview = RwSignal::new(None::<Result<WriteReport, Problem>>);
-    let dry_run = undo.send(commit.clone(), branch.clone(), None, None);
+    let dry_run = undo.send(commit.clone(), branch.clone(), None, None, Default::default());
     let reason = text("");
-    spawn_local(async move { drop(preview.try_set(Some(dry_run.await))) });
+    let (resolutions, spared) = (Resolutions::new(Vec::new()), RwSignal::new(BTreeSet::new()));
+    spawn_local(async move {
+        let outcome = dry_run.await;
+        if !preview.is_disposed() {
+            outcome.iter().for_each(|report| resolutions.add(&report.conflicts));
+            preview.set(Some(outcome));
+        }
+    });
+    Effect::new(move || {
+        task.problem.read().iter().for_each(|problem| resolutions.add(&problem.conflicts))
+    });
+    // None at all stands for the whole catalog.
+    let chosen_keys = move || -> Vec<Key> {
+        let all = preview.get().and_then(Result::ok).filter(|_| !spared.read().is_empty());
+        all.iter()
+            .flat_map(|report| tables(&report.changes))
+            .filter(|key| !spared.read().contains(key))
+            .collect()
+    };
     let previewed_head = move || {
         let report = preview.get()?.ok()?;
-        (report.conflicts.is_empty() && !report.changes.is_empty()).then_some(report.previous_head)
+        let has_work = !(report.changes.is_empty() && report.conflicts.is_empty());
+        let has_choice = spared.read().is_empty() || !chosen_keys().is_empty();
+        (has_work && has_choice && resolutions.are_complete()).then_some(report.previous_head)
     };
 
-    let restored = if undo == Undo::Revert { commit.parent() } else { commit.clone() };
+    let (undone, restored) =
+        (commit.clone(), if undo == Undo::Revert { commit.parent() } else { commit.clone() });
     let effect = move || match preview.get() {
         None => view! { <p class="loading">"Working out what would change…"</p> }.into_any(),
         Some(Err(problem)) => view! { <ProblemNote problem /> }.into_any(),
-        Some(Ok(report)) if !report.conflicts.is_empty() => {
-            view! { <ConflictList conflicts=report.conflicts /> }.into_any()
-        }
         Some(Ok(report)) => {
             let before = Revision::pinned(report.branch, report.previous_head);
-            view! { <ChangeList changes=report.changes before after=restored.clone() /> }.into_any()
+            let labels =
+                ["Restore it to before this commit", "Leave it as it is"].map(str::to_owned);
+            let choices = view! { <ConflictChoices resolutions labels source=restored.clone() target=before.clone() /> };
+            let picker =
+                (undo == Undo::Rollback).then(|| table_picker(tables(&report.changes), spared));
+            let merged = Some((report.merged_tables, undone.clone()));
+            let changes = (report.conflicts.is_empty() || !report.changes.is_empty())
+                .then(|| view! { <ChangeList changes=report.changes before after=restored.clone() merged /> });
+            (choices, changes, picker).into_any()
         }
     };
     let confirm = move |_| {
         let navigate = navigate.clone();
         task.run(
-            Ok(undo.send(commit.clone(), branch.clone(), previewed_head(), Some(reason.get()))),
+            Ok(undo.send(
+                commit.clone(),
+                branch.clone(),
+                previewed_head(),
+                Some(reason.get()),
+                (resolutions.chosen(), chosen_keys()),
+            )),
             move |report: WriteReport| {
                 let WriteReport { branch, commit, .. } = report;
                 toast.show(match (commit, undo) {
@@ -124,4 +166,36 @@ fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) 
             <button class="danger" disabled=move || previewed_head().is_none() || task.is_busy() on:click=confirm>{undo.verb()}</button>
         </div>
     }
+}
+
+/// A renamed table is restored under both its names, so it counts once.
+fn tables(changes: &[Change]) -> Vec<Key> {
+    let restored: BTreeSet<_> =
+        changes.iter().filter_map(|change| Some(&change.after.as_ref()?.id)).collect();
+    let is_a_new_name = |change: &Change| {
+        change.after.is_none() && change.before.iter().any(|old| restored.contains(&old.id))
+    };
+    changes
+        .iter()
+        .filter(|change| !change.is_namespace() && !is_a_new_name(change))
+        .map(|change| change.key.clone())
+        .collect()
+}
+
+fn table_picker(tables: Vec<Key>, spared: RwSignal<BTreeSet<Key>>) -> Option<AnyView> {
+    const MOST: usize = 500;
+    let option = |key: Key| {
+        let name = key.to_string();
+        let toggle = move |event| {
+            _ = if event_target_checked(&event) {
+                spared.write().remove(&key)
+            } else {
+                spared.write().insert(key.clone())
+            }
+        };
+        view! { <label class="inline"><input type="checkbox" checked on:change=toggle />{name}</label> }
+    };
+    (2..=MOST).contains(&tables.len()).then(|| {
+        view! { <fieldset class="choices"><legend>"Tables to roll back"</legend>{tables.into_iter().map(option).collect_view()}</fieldset> }.into_any()
+    })
 }

@@ -1,17 +1,14 @@
-//! `morag log`, `morag reflog` and `morag diff`.
+//! `morag log` and `morag reflog`.
 
 use std::num::NonZeroUsize;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
-use morag_model::{
-    CommitId, Diff, Key, LogPage, MAX_PAGE, Problem, ProblemCode, RefName, ReflogEntry, Revision,
-    TableSummary,
-};
+use morag_model::{CommitId, LogPage, MAX_PAGE, RefName, ReflogEntry, Revision};
 
-use super::output::{Output, change_lines, columns};
+use super::output::{Output, columns};
 use crate::client::Client;
-use crate::http::morag::history::{DiffParams, LogParams, TableParams};
+use crate::http::morag::history::LogParams;
 use crate::http::morag::refs::ReflogParams;
 
 #[derive(Args)]
@@ -30,15 +27,6 @@ pub struct ReflogArgs {
     /// Stop after this many movements
     #[arg(short = 'n', long)]
     limit: Option<NonZeroUsize>,
-}
-
-#[derive(Args)]
-pub struct DiffArgs {
-    from: Revision,
-    to: Revision,
-    /// Compare only this table
-    #[arg(long, value_name = "KEY")]
-    table: Option<Key>,
 }
 
 /// How many to ask for next, or `None` once `limit` is reached.
@@ -91,28 +79,5 @@ impl ReflogArgs {
                 [movement, entry.time.readable(), entry.actor.clone(), entry.action.to_string()]
             }))
         })
-    }
-}
-
-impl DiffArgs {
-    pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let mut diff: Diff =
-            client.get("/diff", &DiffParams { from: self.from, to: self.to.clone() }).await?;
-        if let Some(key) = self.table {
-            diff.changes.retain(|change| change.key == key);
-            // Otherwise a misspelt name would read as "no difference".
-            if diff.changes.is_empty() {
-                let params = TableParams { revision: Some(self.to.at(diff.to)), key: key.clone() };
-                if let Err(error) = client.get::<TableSummary>("/table", &params).await {
-                    match error.downcast_ref::<Problem>() {
-                        Some(problem) if problem.code == ProblemCode::NoSuchTable => {
-                            bail!("table {key} exists on neither side")
-                        }
-                        _ => return Err(error),
-                    }
-                }
-            }
-        }
-        out.show(&diff, |diff| change_lines(&diff.changes))
     }
 }

@@ -3,11 +3,13 @@
 mod access;
 mod accounts;
 mod audit;
+mod diff;
 mod groups;
 mod history;
 mod output;
 mod refs;
 mod repos;
+mod sql;
 mod tokens;
 mod writes;
 
@@ -28,6 +30,16 @@ pub struct Cli {
     command: Command,
     #[command(flatten)]
     connection: Connection,
+}
+
+/// As an error, or as the outermost context of one, it chooses the exit code and prints nothing.
+#[derive(Debug)]
+pub struct Exit(pub u8);
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit code {}", self.0)
+    }
 }
 
 const REVISION_HELP: &str = "A REF or COMMIT is a branch, a tag or a hash (8 digits or more), \
@@ -60,6 +72,8 @@ enum Command {
     Restore(backup::BackupArgs),
     /// Make a user an administrator and print a sign-in link, with no server and no token
     Recover(recover::RecoverArgs),
+    #[command(name = morag_query::WORKER_COMMAND, hide = true)]
+    QueryWorker,
     #[command(flatten)]
     Client(ClientCommand),
 }
@@ -76,15 +90,17 @@ enum ClientCommand {
     Log(history::LogArgs),
     /// List where a branch or tag has pointed, even if it has been deleted
     Reflog(history::ReflogArgs),
-    /// List the tables and namespaces that differ between two refs
-    Diff(history::DiffArgs),
+    /// Show what differs between two refs: which tables, or their schemas, files and rows
+    Diff(diff::DiffArgs),
+    /// Query tables at any ref, or run one of Nessie's branch statements
+    Sql(sql::SqlArgs),
     /// Publish a branch's changes on another, as one commit
     Merge(writes::MergeArgs),
     /// Copy one commit to a branch
     CherryPick(writes::CommitOnBranch),
     /// Undo one commit, or all that a merge brought in, as a new commit
     Revert(writes::RevertArgs),
-    /// Restore a whole branch to an earlier commit, as a new commit
+    /// Restore a branch, or some of its tables, to an earlier commit, as a new commit
     Rollback(writes::RollbackArgs),
     /// Create, list, rotate or revoke tokens
     #[command(subcommand)]
@@ -128,6 +144,7 @@ impl Cli {
             Command::Recover(args) => {
                 args.run(&self.connection.url, Output { json: self.connection.json }).await
             }
+            Command::QueryWorker => Ok(morag_query::work().await?),
             Command::Client(command) => command.run(self.connection).await,
         }
     }
@@ -142,6 +159,7 @@ impl ClientCommand {
             Self::Log(args) => args.run(client, out).await,
             Self::Reflog(args) => args.run(client, out).await,
             Self::Diff(args) => args.run(client, out).await,
+            Self::Sql(args) => args.run(client, out).await,
             Self::Merge(args) => args.run(client, out).await,
             Self::CherryPick(args) => args.cherry_pick(client, out).await,
             Self::Revert(args) => args.run(client, out).await,
@@ -161,9 +179,11 @@ impl ClientCommand {
         };
         match outcome.as_ref().err().and_then(anyhow::Error::downcast_ref::<Problem>) {
             Some(problem) if problem.code == ProblemCode::Unauthenticated && token.is_none() => {
-                anyhow::bail!(
+                let hint = anyhow::anyhow!(
                     "authentication is required: set MORAG_TOKEN to a token from {url}/tokens"
-                )
+                );
+                let code = outcome.err().and_then(|error| error.downcast::<Exit>().ok());
+                Err(hint.context(code.unwrap_or(Exit(1))))
             }
             _ => outcome,
         }

@@ -32,6 +32,11 @@ pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
+/// A row's value, on one line.
+pub fn cell(value: &serde_json::Value) -> String {
+    morag_model::cell_text(value).map_or("NULL".to_owned(), |text| text.replace('\n', "\\n"))
+}
+
 /// Pads every column but the last to its widest cell.
 pub fn columns<R: AsRef<[String]>>(rows: impl IntoIterator<Item = R>) -> Vec<String> {
     let rows = Vec::from_iter(rows);

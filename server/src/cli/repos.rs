@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use morag_model::{CreateRepository, RepoName, Repository, SetWarehouse};
+use clap::builder::BoolishValueParser;
+use morag_model::{CreateRepository, RepoName, Repository, SetWarehouse, Settings, UpdateSettings};
 use reqwest::Method;
 use serde_json::json;
 
@@ -25,6 +26,12 @@ pub enum RepoCommand {
         name: RepoName,
         #[arg(value_name = "URI")]
         warehouse: String,
+    },
+    /// Show the settings of the repository that --repo names, or change them
+    Settings {
+        /// Whether a table that both sides have changed is merged inside, or is a conflict
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+        table_merge: Option<bool>,
     },
     /// Delete a repository's history, rules and tokens for good; its files stay
     Delete {
@@ -56,6 +63,21 @@ impl RepoCommand {
                     .request(Method::PUT, &format!("/repos/{name}/warehouse"))
                     .json(&SetWarehouse { warehouse });
                 out.show(&client.fetch::<Repository>(request).await?, |repo| columns([row(repo)]))
+            }
+            Self::Settings { table_merge } => {
+                let path = format!("/repos/{}/settings", client.repo());
+                let request = match table_merge {
+                    None => client.request(Method::GET, &path),
+                    Some(_) => {
+                        client.request(Method::PATCH, &path).json(&UpdateSettings { table_merge })
+                    }
+                };
+                out.show(&client.fetch::<Settings>(request).await?, |settings| {
+                    vec![format!(
+                        "table-merge  {}",
+                        if settings.table_merge { "on" } else { "off" }
+                    )]
+                })
             }
             Self::Delete { name, confirm } => {
                 client

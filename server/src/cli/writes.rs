@@ -1,10 +1,13 @@
 //! `morag merge`, `morag cherry-pick`, `morag revert` and `morag rollback`.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
 use clap::Args;
 use morag_model::wording::counted;
 use morag_model::{
-    CherryPick, CommitId, Merge, Problem, RefName, Revert, Revision, Rollback, WriteReport,
+    CherryPick, CommitId, Key, Merge, Problem, RefName, Revert, Revision, Rollback, Side,
+    WriteReport,
 };
 use serde::Serialize;
 
@@ -18,6 +21,8 @@ pub struct MergeArgs {
     #[arg(long, value_name = "BRANCH")]
     into: RefName,
     #[command(flatten)]
+    choices: Choices,
+    #[command(flatten)]
     options: Options,
 }
 
@@ -27,6 +32,8 @@ pub struct CommitOnBranch {
     /// The branch that gets the new commit
     #[arg(long, value_name = "BRANCH")]
     on: RefName,
+    #[command(flatten)]
+    choices: Choices,
     #[command(flatten)]
     options: Options,
 }
@@ -46,6 +53,9 @@ pub struct RollbackArgs {
     /// A commit in the branch's history
     #[arg(long, value_name = "COMMIT")]
     to: Revision,
+    /// Restore only this table, view or namespace; may be repeated
+    #[arg(long, value_name = "KEY")]
+    table: Vec<Key>,
     /// Why, for the audit log; a protected branch needs it
     #[arg(long)]
     reason: Option<String>,
@@ -66,14 +76,42 @@ struct Options {
     dry_run: bool,
 }
 
+#[derive(Args)]
+struct Choices {
+    /// End with the source's state of this key, and drop the target's changes to it; may be repeated
+    #[arg(long, value_name = "KEY")]
+    take_source: Vec<Key>,
+    /// Leave this key as the target has it; may be repeated
+    #[arg(long, value_name = "KEY")]
+    keep_target: Vec<Key>,
+}
+
+impl Choices {
+    fn resolutions(self) -> Result<BTreeMap<Key, Side>> {
+        if let Some(key) = self.take_source.iter().find(|key| self.keep_target.contains(key)) {
+            bail!("{key} is given to both --take-source and --keep-target");
+        }
+        let taken = self.take_source.into_iter().map(|key| (key, Side::Source));
+        Ok(taken.chain(self.keep_target.into_iter().map(|key| (key, Side::Target))).collect())
+    }
+}
+
 impl MergeArgs {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let Self { source, into, options: Options { message, expected_head, dry_run } } = self;
+        let Self { source, into, choices, options: Options { message, expected_head, dry_run } } =
+            self;
         submit(
             client,
             out,
             "/merge",
-            &Merge { source, into, message, expected_head, dry_run },
+            &Merge {
+                source,
+                into,
+                resolutions: choices.resolutions()?,
+                message,
+                expected_head,
+                dry_run,
+            },
             dry_run,
         )
         .await
@@ -82,12 +120,20 @@ impl MergeArgs {
 
 impl CommitOnBranch {
     pub async fn cherry_pick(self, client: &Client, out: Output) -> Result<()> {
-        let Self { commit, on, options: Options { message, expected_head, dry_run } } = self;
+        let Self { commit, on, choices, options: Options { message, expected_head, dry_run } } =
+            self;
         submit(
             client,
             out,
             "/cherry-pick",
-            &CherryPick { commit, on, message, expected_head, dry_run },
+            &CherryPick {
+                commit,
+                on,
+                resolutions: choices.resolutions()?,
+                message,
+                expected_head,
+                dry_run,
+            },
             dry_run,
         )
         .await
@@ -96,13 +142,25 @@ impl CommitOnBranch {
 
 impl RevertArgs {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let CommitOnBranch { commit, on, options: Options { message, expected_head, dry_run } } =
-            self.target;
+        let CommitOnBranch {
+            commit,
+            on,
+            choices,
+            options: Options { message, expected_head, dry_run },
+        } = self.target;
         submit(
             client,
             out,
             "/revert",
-            &Revert { commit, on, message, reason: self.reason, expected_head, dry_run },
+            &Revert {
+                commit,
+                on,
+                resolutions: choices.resolutions()?,
+                message,
+                reason: self.reason,
+                expected_head,
+                dry_run,
+            },
             dry_run,
         )
         .await
@@ -111,13 +169,18 @@ impl RevertArgs {
 
 impl RollbackArgs {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let Self { branch, to, reason, options: Options { message, expected_head, dry_run } } =
-            self;
+        let Self {
+            branch,
+            to,
+            table: keys,
+            reason,
+            options: Options { message, expected_head, dry_run },
+        } = self;
         submit(
             client,
             out,
             "/rollback",
-            &Rollback { branch, to, message, reason, expected_head, dry_run },
+            &Rollback { branch, to, keys, message, reason, expected_head, dry_run },
             dry_run,
         )
         .await
@@ -132,20 +195,33 @@ async fn submit(
     dry_run: bool,
 ) -> Result<()> {
     let report: WriteReport = client.post(path, request).await?;
-    let shown = out.show(&report, |WriteReport { branch, commit, changes, conflicts, .. }| {
-        let headline = match commit {
-            Some(commit) => format!("[{branch} {}] {}", commit.id.short(), commit.subject()),
-            None if !conflicts.is_empty() => {
-                format!("Dry run: {} on {branch}", counted(conflicts.len() as u64, "conflict"))
-            }
-            None if dry_run => format!(
-                "Dry run: {} would change on {branch}",
-                counted(changes.len() as u64, "key")
-            ),
-            None => format!("Nothing to do: {branch} is unchanged"),
-        };
-        [vec![headline], change_lines(changes)].concat()
-    });
+    let shown = out.show(
+        &report,
+        |WriteReport { branch, commit, changes, conflicts, merged_tables, source, .. }| {
+            let headline = match commit {
+                Some(commit) => format!("[{branch} {}] {}", commit.id.short(), commit.subject()),
+                None if !conflicts.is_empty() => {
+                    format!("Dry run: {} on {branch}", counted(conflicts.len() as u64, "conflict"))
+                }
+                None if dry_run => format!(
+                    "Dry run: {} would change on {branch}",
+                    counted(changes.len() as u64, "key")
+                ),
+                None => format!("Nothing to do: {branch} is unchanged"),
+            };
+            let outcomes = change_lines(changes).into_iter().zip(changes).map(|(line, change)| {
+                if merged_tables.contains(&change.key) {
+                    format!("{line}  (changed on both sides, and merged)")
+                } else {
+                    line
+                }
+            });
+            let pin = source
+                .filter(|_| dry_run && path == "/merge")
+                .map(|source| format!("To merge exactly this, name the source as {source}"));
+            [headline].into_iter().chain(outcomes).chain(pin).collect()
+        },
+    );
     if report.conflicts.is_empty() {
         shown
     } else {

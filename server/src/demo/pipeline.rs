@@ -56,13 +56,7 @@ impl Pipeline {
     }
 
     pub async fn merge(&self, source: &str) -> Result<()> {
-        let request = Merge {
-            source: source.parse()?,
-            into: RefName::main(),
-            message: None,
-            expected_head: None,
-            dry_run: false,
-        };
+        let request = Merge::new(source.parse()?, RefName::main());
         self.morag.post::<WriteReport>("/merge", &request).await.map(drop)
     }
 
@@ -73,6 +67,7 @@ impl Pipeline {
             on,
             message,
             reason: None,
+            resolutions: Default::default(),
             expected_head: None,
             dry_run: false,
         };

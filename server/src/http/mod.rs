@@ -20,6 +20,7 @@ use axum::{Extension, Json, Router};
 use morag_catalog::Catalog;
 use morag_model::{Problem, ProblemCode};
 use serde::Serialize;
+use tokio::sync::watch;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 pub use ui::CALLBACK_PATH;
@@ -57,9 +58,25 @@ pub fn router(catalog: Catalog, started: Arc<AtomicBool>, is_https: bool) -> Rou
     }
 }
 
+/// Lets a request that only reads stop when its client has gone.
+#[derive(Clone)]
+pub struct Hangup(watch::Receiver<()>);
+
+impl Hangup {
+    /// A request that a page makes within the server has none.
+    async fn of(request: Option<Extension<Self>>) {
+        match request {
+            Some(Extension(Self(mut watcher))) => drop(watcher.changed().await),
+            None => std::future::pending().await,
+        }
+    }
+}
+
 /// Gives each request a task of its own, so that a client who hangs up cannot
 /// cancel a write halfway, and a fault still gets an answer.
-async fn run_to_completion(request: Request, next: Next) -> Response {
+async fn run_to_completion(mut request: Request, next: Next) -> Response {
+    let (_while_connected, watcher) = watch::channel(());
+    request.extensions_mut().insert(Hangup(watcher));
     let is_iceberg = request.uri().path().split('/').any(|segment| segment == "iceberg");
     tokio::spawn(next.run(request)).await.unwrap_or_else(|_| {
         let cause = "Morag failed while handling the request, which may have taken effect";

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use morag_catalog::DatabaseLocation;
+use morag_catalog::{DatabaseLocation, Limits};
 use morag_tables::Warehouse;
 use serde::Deserialize;
 
 use super::oidc::{OidcArgs, OidcConfig};
+use super::query::QueryArgs;
 use super::s3::S3Args;
 
 #[derive(Args)]
@@ -37,6 +38,8 @@ pub struct ServeArgs {
     s3: S3Args,
     #[command(flatten, next_help_heading = "Single sign-on")]
     oidc: OidcArgs,
+    #[command(flatten, next_help_heading = "SQL and row diffs")]
+    query: QueryArgs,
 }
 
 #[derive(Args)]
@@ -74,6 +77,8 @@ pub struct File {
     pub oidc_scopes: Option<String>,
     pub oidc_name_claim: Option<String>,
     pub oidc_groups_claim: Option<String>,
+    pub query_timeout: Option<String>,
+    pub query_memory: Option<u32>,
 }
 
 pub struct Config {
@@ -87,6 +92,7 @@ pub struct Config {
     pub no_auth: bool,
     pub admin_token: Option<String>,
     pub oidc: Option<OidcConfig>,
+    pub query_limits: Limits,
     pub demo: bool,
 }
 
@@ -127,6 +133,7 @@ impl Config {
     /// Checks every setting, and changes nothing on disk.
     pub fn resolve(args: ServeArgs) -> Result<Self> {
         let (database, data_dir, file) = args.database.over_file()?;
+        let query_limits = args.query.over(&file)?;
         let (s3, oidc) = (args.s3.over(&file)?, args.oidc.over(&file)?);
         ensure!(
             !(args.no_auth && oidc.is_some()),
@@ -170,6 +177,7 @@ impl Config {
             no_auth: args.no_auth,
             admin_token: admin_token.map(str::to_owned),
             oidc,
+            query_limits,
             demo: args.demo,
         })
     }

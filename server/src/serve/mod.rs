@@ -2,6 +2,7 @@
 
 mod config;
 mod oidc;
+mod query;
 mod s3;
 
 use std::io::{self, IsTerminal, Write};
@@ -42,6 +43,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         no_auth,
         admin_token,
         oidc,
+        query_limits,
         demo,
     } = Config::resolve(args)?;
     let listener =
@@ -64,7 +66,7 @@ pub async fn run(args: ServeArgs) -> Result<()> {
         .transpose()
         .context("cannot create the data directory")?;
     let warehouse = Arc::new(warehouse);
-    let catalog = Catalog::start(&database, warehouse.clone(), authentication)
+    let catalog = Catalog::start(&database, warehouse.clone(), authentication, query_limits)
         .await
         .with_context(|| format!("cannot open {database}"))?;
 

@@ -1,10 +1,14 @@
 use gloo_net::http::Method;
 use leptos::prelude::*;
-use morag_model::{CreateRepository, Problem, RepoName, Repository, SetWarehouse};
+use morag_model::{
+    CreateRepository, Problem, RepoName, Repository, SetWarehouse, Settings, UpdateSettings,
+};
 
-use crate::components::{Field, Form, FormDialog, Time, loaded, table, text};
+use crate::components::{
+    Choice, Field, Form, FormDialog, Time, loaded, loaded_if_allowed, table, text,
+};
 use crate::pages::Query;
-use crate::task::Task;
+use crate::task::{Task, Toast};
 use crate::{api, links};
 
 pub fn page(_: &Query) -> Result<AnyView, Problem> {
@@ -32,8 +36,31 @@ pub fn page(_: &Query) -> Result<AnyView, Problem> {
             </Form>
         </div>
         {listing}
+        {loaded_if_allowed(api::fetch(api::path("/settings", &[])), settings)}
     }
     .into_any())
+}
+
+fn settings(current: Settings) -> AnyView {
+    let (table_merge, toast) = (text(current.table_merge), expect_context::<Toast>());
+    let on_submit = move |task: Task| {
+        let request = UpdateSettings { table_merge: table_merge.get().parse().ok() };
+        task.run(
+            Ok(api::call(Method::PATCH, api::path("/settings", &[]), &request)),
+            move |_: Settings| toast.show("Saved the settings".to_owned()),
+        );
+    };
+    let options =
+        [("true", "Merge it, if the changes fit together"), ("false", "Always report a conflict")];
+    view! {
+        <h2>{format!("Settings of {}", links::repo())}</h2>
+        <div class="panel padded">
+            <Form action="Save" on_submit>
+                <Choice label="When both sides have changed a table" value=table_merge options=options.map(|(a, b)| (a.to_owned(), b.to_owned())).into() />
+            </Form>
+        </div>
+    }
+    .into_any()
 }
 
 /// The header lists the repositories too, and the one that it shows may be gone.

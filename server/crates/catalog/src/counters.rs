@@ -10,6 +10,7 @@ use morag_store::Replacement;
 use morag_tables::Writable;
 
 use crate::locations::Prepared;
+use crate::table_merge::Merger;
 use crate::{OpenRepo, Result};
 
 /// The changes that have been looked at, and what must replace some of them.
@@ -27,12 +28,13 @@ impl CounterCheck {
 }
 
 impl OpenRepo {
-    /// Writes a copy with raised counters of each table that needs one. This is
-    /// file I/O, so it happens before the write joins the queue.
+    /// Writes a copy with raised counters of each table that needs one, or with `may_replay` a
+    /// replay of it. This is file I/O, so it happens before the write joins the queue.
     pub(crate) async fn check_counters(
         &self,
         planned: &[Change],
-        prepared: &mut Prepared,
+        merger: &mut Merger<'_>,
+        may_replay: bool,
     ) -> Result<CounterCheck> {
         // By ID, because a table may come back under another name.
         let replaced: HashMap<_, _> = planned
@@ -45,11 +47,19 @@ impl OpenRepo {
             let mut cleared = change.clone();
             if let Some(new) = &change.after
                 && let Some(old) = replaced.get(&new.id)
-                && let Some(content) =
-                    self.with_raised_counters(&change.key, old, new, prepared).await?
             {
-                cleared.after = Some(content.clone());
-                check.replacements.push(Replacement { planned: change.clone(), content });
+                let mut replacement = None;
+                if may_replay && old.table().and(new.table()).is_some() {
+                    replacement = merger.keep_lineage(&change.key, old, new).await?;
+                }
+                if let Some(prepared) = merger.prepared.as_mut().filter(|_| replacement.is_none()) {
+                    replacement =
+                        self.with_raised_counters(&change.key, old, new, prepared).await?;
+                }
+                if let Some(content) = replacement {
+                    cleared.after = Some(content.clone());
+                    check.replacements.push(Replacement { planned: change.clone(), content });
+                }
             }
             check.cleared.insert(change.key.clone(), cleared);
         }
@@ -74,7 +84,7 @@ impl OpenRepo {
         let Some(restored) = open(new).await? else { return Ok(None) };
         let Some(raised) = restored.with_counters_of(&current)? else { return Ok(None) };
 
-        let file = self.write_metadata(key, &new.id, Some(&*restored), raised, prepared).await?;
+        let file = self.write_inherited(key, &new.id, &restored, raised, prepared).await?;
         let (metadata_location, restored_from) =
             (file.location().to_owned(), Some(pointer.state().to_owned()));
         let payload =

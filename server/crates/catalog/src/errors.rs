@@ -45,7 +45,7 @@ pub(crate) fn problem(error: StoreError) -> Problem {
         | StoreError::BadDatabaseUrl(_) => ProblemCode::Invalid,
         StoreError::RefMoved { .. } => ProblemCode::RefMoved,
         StoreError::Refused(_) | StoreError::Protected(_) => ProblemCode::Forbidden,
-        StoreError::QueueFull(_) => ProblemCode::Unavailable,
+        StoreError::QueueFull(_) | StoreError::Leased(_) => ProblemCode::Unavailable,
         StoreError::OutcomeUnknown(_) => ProblemCode::OutcomeUnknown,
         StoreError::NewerRelease(_) | StoreError::Damaged(_) => ProblemCode::Internal,
     };

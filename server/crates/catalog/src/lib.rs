@@ -25,6 +25,10 @@ mod refs;
 mod register;
 mod replay;
 mod resolve;
+mod settings;
+mod sql;
+mod table_diff;
+mod table_merge;
 mod tables;
 mod views;
 mod widening;
@@ -33,6 +37,7 @@ mod write;
 use std::sync::Arc;
 
 use morag_model::{Identity, Problem, RepoName, Repository};
+use morag_query::Engine;
 use morag_store::{NewAccount, Repo, Store, StoreError};
 use morag_tables::Warehouse;
 
@@ -43,6 +48,7 @@ pub use authentication::{
 };
 pub use delegation::{PrivateWriter, Ticket, Vended, Writer};
 pub use idempotency::{Attempt, Reserved};
+pub use morag_query::Limits;
 pub use morag_store::{
     Backup, DatabaseLocation, IDEMPOTENCY_KEY_LIFETIME, Restore, SCHEMA_VERSION,
 };
@@ -52,6 +58,7 @@ pub use reading::Standing;
 pub use refs::RefQuery;
 pub use replay::{Replay, Replayed};
 pub use resolve::Resolved;
+pub use table_diff::TableQuestion;
 pub use tables::Table;
 
 use authentication::Attempts;
@@ -68,6 +75,7 @@ const SERVER: &str = "(server)";
 pub struct Catalog {
     store: Store,
     warehouse: Arc<Warehouse>,
+    engine: Arc<Engine>,
     authentication: Authentication,
     rights: Arc<RightsCache>,
     attempts: Arc<Attempts>,
@@ -80,6 +88,7 @@ pub struct OpenRepo {
     store: Store,
     repo: Repo,
     warehouse: Arc<Warehouse>,
+    engine: Arc<Engine>,
     caller: Caller,
     policy: Policy,
 }
@@ -90,6 +99,7 @@ impl Catalog {
         database: &DatabaseLocation,
         warehouse: Arc<Warehouse>,
         authentication: Authentication,
+        query_limits: Limits,
     ) -> std::result::Result<Self, StoreError> {
         let store = Store::open(database).await?;
         if store.repositories().await?.is_empty() {
@@ -100,7 +110,16 @@ impl Catalog {
             }
         }
         let (rights, recent) = (Arc::new(RightsCache::new()), Arc::new(Recent::new()));
-        Ok(Self { store, warehouse, authentication, rights, attempts: Arc::default(), recent })
+        let engine = Arc::new(Engine::new(warehouse.clone(), query_limits));
+        Ok(Self {
+            store,
+            warehouse,
+            engine,
+            authentication,
+            rights,
+            attempts: Arc::default(),
+            recent,
+        })
     }
 
     pub async fn check_ready(&self) -> Result<()> {
@@ -133,6 +152,7 @@ impl Catalog {
             store: self.store.clone(),
             repo,
             warehouse: self.warehouse.clone(),
+            engine: self.engine.clone(),
             caller,
             policy,
         })

@@ -11,7 +11,7 @@ use morag_model::{
 };
 use morag_store::Sharing;
 use morag_tables::location::{home_of, normal};
-use morag_tables::{MetadataFile, TableArea, ViewFile, Writable};
+use morag_tables::{MetadataFile, TableArea, TableFiles, ViewFile, Writable};
 
 use crate::entries::no_such;
 use crate::errors::OrProblem;
@@ -26,6 +26,10 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
+    pub fn note_files(&mut self, files: &[String]) {
+        self.files.extend_from_slice(files);
+    }
+
     pub fn note_new_table(&mut self, location: String, id: &ContentId) {
         self.new_tables.push((location, id.clone()));
     }
@@ -64,6 +68,18 @@ impl OpenRepo {
         self.warehouse.read_view(pointer).await.map_err(|problem| about(key, problem))
     }
 
+    /// Opens the table's manifests and data files, as far as they lie in its own locations.
+    pub(crate) async fn table_files(
+        &self,
+        key: &Key,
+        id: &ContentId,
+        file: &MetadataFile,
+    ) -> Result<TableFiles> {
+        self.claims_of(key, id, file).await?;
+        let locations = self.repo.whole_locations_of(id).await.or_problem()?;
+        Ok(TableFiles::new(self.warehouse.clone(), locations))
+    }
+
     async fn require_own_file(&self, key: &Key, content: &Content) -> Result<()> {
         let file = content.metadata_location().unwrap_or_default();
         let home = home_of(file);
@@ -86,6 +102,30 @@ impl OpenRepo {
         file: F,
         prepared: &mut Prepared,
     ) -> Result<Arc<F>> {
+        self.write_sharing(key, id, base, file, self.sharing(), prepared).await
+    }
+
+    /// For a file made of others' choices, which must not gain the caller's right to share a location.
+    pub(crate) async fn write_inherited(
+        &self,
+        key: &Key,
+        id: &ContentId,
+        base: &MetadataFile,
+        file: MetadataFile,
+        prepared: &mut Prepared,
+    ) -> Result<Arc<MetadataFile>> {
+        self.write_sharing(key, id, Some(base), file, Sharing::None, prepared).await
+    }
+
+    async fn write_sharing<F: Writable>(
+        &self,
+        key: &Key,
+        id: &ContentId,
+        base: Option<&F>,
+        file: F,
+        sharing: Sharing,
+        prepared: &mut Prepared,
+    ) -> Result<Arc<F>> {
         let area = self.area();
         // The second differs from the first if the owner has set `write.metadata.path`.
         let needed = |file: &F| [normal(file.home()), home_of(file.location())];
@@ -98,7 +138,7 @@ impl OpenRepo {
         for location in locations {
             // What stands in the previous file may be someone else's choice.
             let is_inherited = base.is_some_and(|base| needed(base).contains(&location));
-            let sharing = if is_inherited { Sharing::None } else { self.sharing() };
+            let sharing = if is_inherited { Sharing::None } else { sharing };
             let bound = self.require_bound(key, id, location, sharing).await?;
             if base.is_none() {
                 prepared.note_new_table(bound, id);

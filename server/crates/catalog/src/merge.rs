@@ -1,8 +1,11 @@
 //! Merge, cherry-pick, revert and rollback, and the comparison that precedes a merge.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use morag_model::{
-    Action, CherryPick, CommitId, CommitMeta, Comparison, Merge, ProblemCode, Revert, Revision,
-    Rollback, WriteReport,
+    Action, CherryPick, CommitId, CommitMeta, Comparison, Key, Merge, MergeRules, ProblemCode,
+    Revert, Revision, Rollback, Side, WriteReport,
 };
 use morag_store::Edit;
 
@@ -10,6 +13,7 @@ use crate::errors::OrProblem;
 use crate::policy::WritePermit;
 use crate::replay::copied_meta;
 use crate::resolve::no_such_commit;
+use crate::table_merge::{Merger, merged_tables};
 use crate::write::{Proposal, message};
 use crate::{OpenRepo, Resolved, Result};
 
@@ -25,8 +29,10 @@ impl OpenRepo {
         let mut history = self.repo.history();
         let divergence =
             history.divergence(&[source.commit], &[target.commit]).await.or_problem()?;
-        let mut plan =
-            history.plan(target.commit, &Edit::Merge(source.commit)).await.or_problem()?;
+        let (edit, rules) = (Edit::Merge(source.commit), MergeRules::default());
+        let (mut plan, settlements) = Merger::new(self, None)
+            .plan(&mut history, target.commit, &edit, &rules, [&target.scope, &source.scope])
+            .await?;
         let scopes = [&source.scope, &target.scope];
         plan.changes.retain(|change| scopes.iter().all(|scope| scope.shows_change(change)));
         plan.conflicts.retain(|conflict| scopes.iter().all(|scope| scope.shows_conflict(conflict)));
@@ -46,33 +52,46 @@ impl OpenRepo {
             distance: divergence.distance,
             merge_bases: divergence.bases,
             commits: self.redact(commits, &scopes[..1]).await?,
+            merged_tables: merged_tables(&plan.changes, &settlements),
             changes: plan.changes,
             conflicts: plan.conflicts,
         })
     }
 
     pub async fn merge(&self, request: Merge) -> Result<WriteReport> {
-        let Merge { source: revision, into, message: text, expected_head, dry_run } = request;
+        let Merge { source: revision, into, resolutions, message: text, expected_head, dry_run } =
+            request;
         let permit = self.policy.permit(Action::Merge, &into)?;
         let source = self.resolve(&revision).await?;
         self.require_visible_work(&permit, &source, self.head_for(&permit).await?.commit).await?;
         let name = revision.ref_name().map_or_else(|| source.commit.short(), ToString::to_string);
         let step = (Edit::Merge(source.commit), message(format!("Merge {name} into {into}")));
-        self.edit(permit, source, step, Options { text, reason: None, expected_head, dry_run })
-            .await
+        self.edit(
+            permit,
+            source,
+            step,
+            Options { text, reason: None, resolutions, expected_head, dry_run },
+        )
+        .await
     }
 
     pub async fn cherry_pick(&self, request: CherryPick) -> Result<WriteReport> {
-        let CherryPick { commit, on, message: text, expected_head, dry_run } = request;
+        let CherryPick { commit, on, resolutions, message: text, expected_head, dry_run } = request;
         let permit = self.policy.permit(Action::CherryPick, &on)?;
         let source = self.resolve(&commit).await?;
         let step = (Edit::CherryPick(source.commit), copied_meta(&self.picked(&source).await?));
-        self.edit(permit, source, step, Options { text, reason: None, expected_head, dry_run })
-            .await
+        self.edit(
+            permit,
+            source,
+            step,
+            Options { text, reason: None, resolutions, expected_head, dry_run },
+        )
+        .await
     }
 
     pub async fn revert(&self, request: Revert) -> Result<WriteReport> {
-        let Revert { commit, on, message: text, reason, expected_head, dry_run } = request;
+        let Revert { commit, on, resolutions, message: text, reason, expected_head, dry_run } =
+            request;
         let permit = self.policy.permit(Action::Revert, &on)?;
         let source = self.resolve(&commit).await?;
         let undone = self
@@ -82,18 +101,44 @@ impl OpenRepo {
             .ok_or_else(|| no_such_commit(format!("at {commit} to revert")))?;
         let subject: String = undone.subject().chars().take(200).collect();
         let step = (Edit::Revert(source.commit), message(format!("Revert \"{subject}\"")));
-        self.edit(permit, source, step, Options { text, reason, expected_head, dry_run }).await
+        self.edit(
+            permit,
+            source,
+            step,
+            Options { text, reason, resolutions, expected_head, dry_run },
+        )
+        .await
     }
 
     pub async fn rollback(&self, request: Rollback) -> Result<WriteReport> {
-        let Rollback { branch, to, message: text, reason, expected_head, dry_run } = request;
+        let Rollback { branch, to, keys, message: text, reason, expected_head, dry_run } = request;
         let permit = self.policy.permit(Action::Rollback, &branch)?;
         let source = self.resolve(&to).await?;
-        let step = (
-            Edit::Rollback(source.commit),
-            message(format!("Roll back {branch} to {}", source.commit.short())),
-        );
-        self.edit(permit, source, step, Options { text, reason, expected_head, dry_run }).await
+        let head = self.head_for(&permit).await?;
+        let (now, then) =
+            (self.contents(&head, &keys).await?, self.contents(&source, &keys).await?);
+        if let Some((key, _)) = keys
+            .iter()
+            .zip(now.iter().zip(&then))
+            .find(|(_, (now, then))| now.is_none() && then.is_none())
+        {
+            return Err(ProblemCode::NoSuchTable
+                .because(format!("{key} is neither on {branch} nor at {to}")));
+        }
+        let what = match &keys[..] {
+            [] => String::new(),
+            [only] => format!("{only} on "),
+            all => format!("{} tables on ", all.len()),
+        };
+        let meta = message(format!("Roll back {what}{branch} to {}", source.commit.short()));
+        let (step, resolutions) = ((Edit::Rollback(source.commit, keys), meta), BTreeMap::new());
+        self.edit(
+            permit,
+            source,
+            step,
+            Options { text, reason, resolutions, expected_head, dry_run },
+        )
+        .await
     }
 
     async fn edit(
@@ -114,7 +159,7 @@ impl OpenRepo {
             .reason
             .map(|reason| reason.trim().to_owned())
             .filter(|reason| !reason.is_empty());
-        let is_undo = matches!(edit, Edit::Revert(_) | Edit::Rollback(_));
+        let is_undo = matches!(edit, Edit::Revert(_) | Edit::Rollback(..));
         if is_undo && permit.is_for_protected() && reason.is_none() && !options.dry_run {
             return Err(ProblemCode::Invalid.because(format!(
                 "{} is protected, so this needs a reason for the audit log",
@@ -125,6 +170,8 @@ impl OpenRepo {
             .extend(reason.iter().map(|reason| ("reason".to_owned(), vec![reason.clone()])));
         let mut proposal = Proposal::new(permit, source.scope, vec![(edit, meta)]);
         proposal.reason = reason;
+        proposal.rules =
+            Arc::new(MergeRules { resolutions: options.resolutions, ..MergeRules::default() });
         (proposal.expected_head, proposal.dry_run) = (options.expected_head, options.dry_run);
         self.submit(proposal).await
     }
@@ -134,6 +181,7 @@ struct Options {
     /// Replaces the message that Morag would write.
     text: Option<String>,
     reason: Option<String>,
+    resolutions: BTreeMap<Key, Side>,
     expected_head: Option<CommitId>,
     dry_run: bool,
 }

@@ -102,9 +102,7 @@ fn changes_for(
             Operation::Unchanged => before.clone(),
             Operation::Delete => {
                 missing.extend(
-                    before
-                        .is_none()
-                        .then(|| Conflict { key: key.clone(), kind: ConflictKind::KeyMissing }),
+                    before.is_none().then(|| Conflict::new(key.clone(), ConflictKind::KeyMissing)),
                 );
                 None
             }
@@ -121,10 +119,10 @@ fn changes_for(
                     (Some(old), Some(id)) if old.id == id => {
                         let new = Content { id, payload };
                         if new.kind() != old.kind() {
-                            return Err(Problem::conflicts(vec![Conflict {
+                            return Err(Problem::conflicts(vec![Conflict::new(
                                 key,
-                                kind: ConflictKind::KindDiffers,
-                            }]));
+                                ConflictKind::KindDiffers,
+                            )]));
                         }
                         new
                     }

@@ -89,20 +89,4 @@ impl OpenRepo {
             against_default,
         })
     }
-
-    pub async fn setting(&self, name: &str) -> Result<Option<String>> {
-        self.repo.setting(name).await.or_problem()
-    }
-
-    /// Returns the value that it replaces.
-    pub async fn replace_setting(&self, name: &str, value: &str) -> Result<Option<String>> {
-        self.policy.require_admin()?;
-        let mut change = self.store.administer(self.caller.name()).await.or_problem()?;
-        let previous = change.replace_setting(&self.repo, name, value).await.or_problem()?;
-        change
-            .commit(Some(&self.info().name), "change-setting", name, value)
-            .await
-            .or_problem()
-            .map(|()| previous)
-    }
 }

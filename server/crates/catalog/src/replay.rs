@@ -140,11 +140,8 @@ impl OpenRepo {
         (proposal.rules, proposal.dry_run) = (Arc::new(replay.rules), replay.dry_run);
         match self.submit(proposal).await {
             Err(problem) if !problem.conflicts.is_empty() => Ok(WriteReport {
-                branch: replay.into,
-                previous_head: head,
-                commit: None,
-                changes: Vec::new(),
                 conflicts: problem.conflicts,
+                ..WriteReport::empty(replay.into, head)
             }),
             outcome => outcome,
         }

@@ -1,21 +1,26 @@
 //! The one path by which commits are made.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use morag_model::{
     Action, Change, CommitId, CommitMeta, MergeRules, Problem, ProblemCode, RefKind, Revision,
     WriteReport,
 };
-use morag_store::{ChangeGuard, Edit, Replacement, StoreError, Write};
+use morag_store::{Edit, Settlement, StoreError, Write};
 
 use crate::counters::CounterCheck;
 use crate::errors::{OrProblem, problem};
 use crate::locations::Prepared;
 use crate::policy::{Gate, Scope, WritePermit};
 use crate::resolve::Resolved;
+use crate::table_merge::{Merger, merged_tables};
 use crate::{OpenRepo, Result};
 
 const RETRIES: usize = 20;
+const SHORTEST_LEASE: Duration = Duration::from_secs(10);
+const LONGEST_LEASE: Duration = Duration::from_secs(100);
 const MAX_META_BYTES: usize = 64 << 10;
 
 /// Edits that the caller has a permit for. Each makes a commit, and all land or none.
@@ -27,6 +32,7 @@ pub(crate) struct Proposal {
     /// For the audit log.
     pub reason: Option<String>,
     pub dry_run: bool,
+    lease_holder: Option<String>,
 }
 
 impl Proposal {
@@ -40,27 +46,47 @@ impl Proposal {
             expected_head: None,
             reason: None,
             dry_run: false,
+            lease_holder: None,
         }
     }
 
+    /// With no `clearance`, it may make any change that the gate allows.
     fn write(
         &self,
         (edit, meta): &(Edit, CommitMeta),
-        replacements: Vec<Replacement>,
-        guard: ChangeGuard,
+        clearance: Option<&Arc<Clearance>>,
     ) -> Write {
-        let rules = self.rules.clone();
+        let (gate, own) = (self.gate.clone(), clearance.cloned());
         Write {
             edit: edit.clone(),
             meta: meta.clone(),
             expected_head: None,
-            may_be_protected: self.gate.permit().is_for_protected(),
+            may_be_protected: gate.permit().is_for_protected(),
             reason: self.reason.clone(),
-            rules,
-            replacements,
-            guard,
+            rules: self.rules.clone(),
+            lease_holder: self.lease_holder.clone(),
+            settlements: clearance.iter().flat_map(|own| own.settlements.clone()).collect(),
+            replacements: clearance
+                .iter()
+                .flat_map(|own| own.counters.replacements.clone())
+                .collect(),
+            guard: Arc::new(move |change| {
+                gate.allows(change)
+                    && own.as_ref().is_none_or(|own| own.counters.has_cleared(change))
+            }),
         }
     }
+}
+
+/// What a rehearsal has prepared for one step.
+struct Clearance {
+    settlements: Vec<Settlement>,
+    counters: CounterCheck,
+}
+
+struct Rehearsal {
+    report: WriteReport,
+    steps: Vec<Arc<Clearance>>,
 }
 
 pub(crate) fn message(message: String) -> CommitMeta {
@@ -80,7 +106,7 @@ impl OpenRepo {
             self.sign(meta)?;
         }
         if proposal.dry_run {
-            return Ok(self.rehearse(&proposal, None).await?.0);
+            return Ok(self.rehearse(&proposal, None).await?.report);
         }
         // A client that commits a pointer answers for its counters itself.
         if proposal.steps.iter().all(|(edit, _)| matches!(edit, Edit::Commit(_))) {
@@ -89,40 +115,63 @@ impl OpenRepo {
                 ProblemCode::Internal.because("the commit was sent back unchecked")
             });
         }
+        let outcome = self.land(&mut proposal).await;
+        if let Some(holder) = &proposal.lease_holder
+            && let Err(error) = self.repo.end_lease(proposal.gate.permit().name(), holder).await
+        {
+            tracing::debug!(%error, "could not end a lease, which will expire");
+        }
+        outcome
+    }
+
+    /// Prepares files on the current head, then commits. Having lost a race once, it takes a lease.
+    async fn land(&self, proposal: &mut Proposal) -> Result<WriteReport> {
+        let (branch, mut tables) = (proposal.gate.permit().name().clone(), BTreeSet::new());
         for _ in 0..=RETRIES {
-            let mut prepared = Prepared::default();
-            let outcome = match self.rehearse(&proposal, Some(&mut prepared)).await {
-                Ok((report, checks)) if report.conflicts.is_empty() => {
-                    self.attempt(&proposal, Some(&checks)).await
+            let (mut prepared, start) = (Prepared::default(), Instant::now());
+            let mut needed = Duration::ZERO;
+            let outcome = match self.rehearse(proposal, Some(&mut prepared)).await {
+                Ok(rehearsal) if rehearsal.report.conflicts.is_empty() => {
+                    needed = start.elapsed();
+                    let changed =
+                        rehearsal.report.changes.iter().filter_map(|change| change.before.as_ref());
+                    let contested = rehearsal
+                        .steps
+                        .iter()
+                        .flat_map(|step| &step.settlements)
+                        .map(|settled| &settled.content);
+                    tables.extend(changed.chain(contested).map(|content| content.id.clone()));
+                    self.attempt(proposal, Some(rehearsal)).await
                 }
-                Ok((report, _)) => Err(Problem::conflicts(report.conflicts)),
+                Ok(rehearsal) => Err(Problem::conflicts(rehearsal.report.conflicts)),
                 Err(problem) => Err(problem),
             };
             match self.discard_if_unused(&prepared, outcome).await? {
                 Some(report) => return Ok(report),
                 None => self.discard(&prepared).await,
             }
+            let holder =
+                proposal.lease_holder.get_or_insert_with(|| uuid::Uuid::new_v4().to_string());
+            let lasting = (needed * 4).clamp(SHORTEST_LEASE, LONGEST_LEASE);
+            self.repo.take_lease(&branch, holder, &tables, lasting).await.or_problem()?;
         }
-        let branch = proposal.gate.permit().name();
         Err(ProblemCode::Unavailable
             .because(format!("the tables on {branch} keep changing; try again")))
     }
 
-    /// `None` if the queue met a change that `checks` have not cleared, because the branch has moved.
+    /// `None` if the queue met what the rehearsal has not, because the branch has moved.
     async fn attempt(
         &self,
         proposal: &Proposal,
-        checks: Option<&[Arc<CounterCheck>]>,
+        rehearsal: Option<Rehearsal>,
     ) -> Result<Option<WriteReport>> {
         let gate = &proposal.gate;
-        let writes = proposal.steps.iter().enumerate().map(|(index, step)| {
-            let (gate, check) = (gate.clone(), checks.map(|checks| checks[index].clone()));
-            let replacements = check.iter().flat_map(|check| check.replacements.clone()).collect();
-            let guard = move |change: &Change| {
-                gate.allows(change) && check.as_ref().is_none_or(|check| check.has_cleared(change))
-            };
-            proposal.write(step, replacements, Arc::new(guard))
-        });
+        let clearance = |index: usize| rehearsal.as_ref().map(|rehearsal| &rehearsal.steps[index]);
+        let writes = proposal
+            .steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| proposal.write(step, clearance(index)));
         let mut writes: Vec<_> = writes.collect();
         if let Some(first) = writes.first_mut() {
             first.expected_head = proposal.expected_head;
@@ -130,16 +179,19 @@ impl OpenRepo {
         match self.repo.write_all(gate.permit().name(), writes).await {
             Ok(written) => {
                 let mut report = empty_report(
-                    gate,
+                    proposal,
                     written.first().map_or(CommitId::EMPTY, |first| first.previous_head),
                 );
                 for step in written {
                     report.commit = step.commit.or(report.commit);
                     report.changes.extend(step.changes);
                 }
+                report.merged_tables =
+                    rehearsal.map(|rehearsal| rehearsal.report.merged_tables).unwrap_or_default();
                 Ok(Some(report))
             }
             Err(StoreError::Refused(change)) => gate.admit(&[*change]).map(|()| None),
+            Err(StoreError::Conflicts(_)) if rehearsal.is_some() => Ok(None),
             Err(StoreError::Conflicts(conflicts)) => {
                 Err(Problem::conflicts(gate.reveal(conflicts)?))
             }
@@ -148,12 +200,12 @@ impl OpenRepo {
     }
 
     /// Makes every check of a real write on the current head, and commits nothing.
-    /// With `prepared`, it also checks counters, and returns a check for each step.
+    /// With `prepared`, it also stores the files that the write needs.
     async fn rehearse(
         &self,
         proposal: &Proposal,
-        mut prepared: Option<&mut Prepared>,
-    ) -> Result<(WriteReport, Vec<Arc<CounterCheck>>)> {
+        prepared: Option<&mut Prepared>,
+    ) -> Result<Rehearsal> {
         let gate = &proposal.gate;
         let (branch, mut head) = (gate.permit().name(), self.head_for(gate.permit()).await?.commit);
         if let Some(expected) = proposal.expected_head.filter(|&expected| expected != head) {
@@ -163,31 +215,32 @@ impl OpenRepo {
                 actual: head,
             }));
         }
-        let (mut history, mut report) = (self.repo.history(), empty_report(gate, head));
-        let mut checks = vec![Arc::<CounterCheck>::default(); proposal.steps.len()];
-        for (index, step) in proposal.steps.iter().enumerate() {
-            let plan = history.plan_with(head, &step.0, &proposal.rules, &[]).await.or_problem()?;
+        let (mut history, mut report) = (self.repo.history(), empty_report(proposal, head));
+        let (mut merger, mut steps) = (Merger::new(self, prepared), Vec::new());
+        for step in &proposal.steps {
+            let (plan, settlements) =
+                merger.plan(&mut history, head, &step.0, &proposal.rules, gate.scopes()).await?;
             gate.admit(&plan.changes)?;
+            report.merged_tables.extend(merged_tables(&plan.changes, &settlements));
             report.changes.extend(plan.changes.iter().cloned());
             report.conflicts = gate.reveal(plan.conflicts)?;
             if !report.conflicts.is_empty() {
                 break;
             }
-            if let Some(prepared) = &mut prepared {
-                checks[index] = Arc::new(self.check_counters(&plan.changes, prepared).await?);
+            let mut counters = CounterCheck::default();
+            if merger.prepared.is_some() {
+                let may_replay = matches!(step.0, Edit::Merge(_) | Edit::CherryPick(_));
+                counters = self.check_counters(&plan.changes, &mut merger, may_replay).await?;
             }
-            if index + 1 < proposal.steps.len() {
+            steps.push(Arc::new(Clearance { settlements, counters }));
+            if steps.len() < proposal.steps.len() {
                 let write =
-                    proposal.write(step, checks[index].replacements.clone(), Arc::new(|_| true));
-                head = history
-                    .stage_write(branch, head, write)
-                    .await
-                    .or_problem()?
-                    .commit
-                    .map_or(head, |commit| commit.id);
+                    Write { guard: Arc::new(|_| true), ..proposal.write(step, steps.last()) };
+                let staged = history.stage_write(branch, head, &write).await.or_problem()?;
+                head = staged.commit.map_or(head, |commit| commit.id);
             }
         }
-        Ok((report, checks))
+        Ok(Rehearsal { report, steps })
     }
 
     fn sign(&self, meta: &mut CommitMeta) -> Result<()> {
@@ -237,9 +290,12 @@ impl OpenRepo {
     }
 }
 
-fn empty_report(gate: &Gate, previous_head: CommitId) -> WriteReport {
-    let branch = gate.permit().name().clone();
-    WriteReport { branch, previous_head, commit: None, changes: Vec::new(), conflicts: Vec::new() }
+fn empty_report(proposal: &Proposal, previous_head: CommitId) -> WriteReport {
+    let source = proposal.steps.last().and_then(|(edit, _)| edit.source());
+    WriteReport {
+        source,
+        ..WriteReport::empty(proposal.gate.permit().name().clone(), previous_head)
+    }
 }
 
 /// Repeats a read-then-commit while other writers change its keys in between.

@@ -53,6 +53,9 @@ api_types! {
     pub struct Conflict {
         pub key: Key,
         pub kind: ConflictKind,
+        /// What a look at the table has shown.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub cause: Option<String>,
     }
 }
 
@@ -93,8 +96,7 @@ impl ChangeCounts {
 }
 
 impl ConflictKind {
-    /// Completes a sentence that starts with the key.
-    pub fn explanation(self) -> &'static str {
+    fn explanation(self) -> &'static str {
         match self {
             Self::KeyExists => "already exists",
             Self::KeyMissing => "does not exist",
@@ -118,8 +120,22 @@ impl ConflictKind {
     }
 }
 
+impl Conflict {
+    pub fn new(key: Key, kind: ConflictKind) -> Self {
+        Self { key, kind, cause: None }
+    }
+
+    /// Completes a sentence that starts with the key.
+    pub fn explanation(&self) -> String {
+        self.cause.as_ref().map_or_else(
+            || self.kind.explanation().to_owned(),
+            |cause| format!("cannot be merged: {cause}"),
+        )
+    }
+}
+
 impl fmt::Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.key, self.kind.explanation())
+        write!(f, "{} {}", self.key, self.explanation())
     }
 }

@@ -24,7 +24,10 @@ mod reference;
 mod report;
 mod request;
 mod revision;
+mod sql;
 mod table;
+mod table_diff;
+mod table_name;
 mod time;
 mod token;
 pub mod wording;
@@ -51,21 +54,25 @@ pub use import::{
     Registration,
 };
 pub use key::Key;
-pub use merge_rules::{KeyRule, MergeMode, MergeRules};
+pub use merge_rules::{KeyRule, MergeMode, MergeRules, Side};
 pub use name::{AccountName, GroupName, RefName, RepoName, TokenName};
 pub use pattern::{Pattern, RefPattern};
 pub use problem::{Problem, ProblemCode};
 pub use reference::{Distance, RefAction, RefKind, Reference, ReflogEntry, Repository};
 pub use report::{
     CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, MAX_PAGE, RefPage,
-    WriteReport,
+    Settings, WriteReport,
 };
 pub use request::{
     CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, RotateToken,
-    SetWarehouse,
+    SetWarehouse, UpdateSettings,
 };
 pub use revision::{Revision, Start, Step};
+pub use sql::{MAX_RESULT_ROWS, ResultColumn, Sql, SqlResult, cell_text};
 pub use table::{Column, SnapshotSummary, TableSummary};
+pub use table_diff::{
+    Aspect, DefinitionChange, Depth, FileCounts, PartitionChange, RowChange, RowDiff, TableDiff,
+};
 pub use text::Invalid;
 pub use time::Timestamp;
 pub use token::{CreatedToken, Identity, Token};

@@ -1,9 +1,18 @@
-//! How a merge or a cherry-pick treats particular keys. These are Nessie's options.
+//! How a merge, a cherry-pick or a revert treats particular keys.
 
 use std::collections::BTreeMap;
 
 use crate::{Content, Key};
 
+word_enum! {
+    /// Whose state of a key a merge ends with. For a revert, the source is the state before the commit.
+    Side, "side", {
+        Source => "source",
+        Target => "target",
+    }
+}
+
+/// Nessie's merge behaviors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MergeMode {
     /// A conflict stops the merge.
@@ -26,6 +35,8 @@ pub struct KeyRule {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MergeRules {
+    /// Each holds for the key, and for any other name that its table has on either side.
+    pub resolutions: BTreeMap<Key, Side>,
     pub default_mode: MergeMode,
     pub keys: BTreeMap<Key, KeyRule>,
     /// A merge that changes no key makes no commit, and a namespace that both
@@ -36,6 +47,13 @@ pub struct MergeRules {
 impl MergeRules {
     pub fn mode(&self, key: &Key) -> MergeMode {
         self.keys.get(key).map_or(self.default_mode, |rule| rule.mode)
+    }
+
+    /// Whether the caller has left the key to Morag.
+    pub fn is_silent_on(&self, key: &Key) -> bool {
+        self.mode(key) == MergeMode::Normal
+            && self.keys.get(key).is_none_or(|rule| rule.expected_target.is_none())
+            && !self.resolutions.contains_key(key)
     }
 
     pub fn drops_any(&self) -> bool {

@@ -64,18 +64,30 @@ api_types! {
         /// The newest of the source's first-parent commits that the target lacks.
         pub commits: Vec<Commit>,
         pub changes: Vec<Change>,
+        /// The tables that both sides have changed, and that merge inside.
+        pub merged_tables: Vec<Key>,
         pub conflicts: Vec<Conflict>,
     }
 
-    /// What a merge, revert or rollback did, or in a dry run would do.
+    /// What a merge, revert or rollback did, or in a dry run would do. The metadata files
+    /// that a dry run names for `merged_tables` do not exist.
     pub struct WriteReport {
         pub branch: RefName,
         pub previous_head: CommitId,
+        /// The commit that is merged, picked, reverted or rolled back to.
+        pub source: Option<CommitId>,
         /// Absent in a dry run, and when there was nothing to do.
         pub commit: Option<Commit>,
         pub changes: Vec<Change>,
+        /// The tables that both sides have changed, and that merge inside.
+        pub merged_tables: Vec<Key>,
         /// Filled only in a dry run; a real write fails instead.
         pub conflicts: Vec<Conflict>,
+    }
+
+    pub struct Settings {
+        /// Whether a table that both sides have changed is merged inside, or is a conflict.
+        pub table_merge: bool,
     }
 
     pub struct EntryPage {
@@ -83,5 +95,20 @@ api_types! {
         pub entries: Vec<Entry>,
         /// Pass as `after` for the next page.
         pub next: Option<Key>,
+    }
+}
+
+impl WriteReport {
+    pub fn empty(branch: RefName, previous_head: CommitId) -> Self {
+        let (changes, merged_tables, conflicts) = Default::default();
+        Self {
+            branch,
+            previous_head,
+            source: None,
+            commit: None,
+            changes,
+            merged_tables,
+            conflicts,
+        }
     }
 }

@@ -1,7 +1,11 @@
 //! Request bodies of Morag's API. Unknown fields are refused, so that a
 //! misspelt `dry_run` cannot turn a preview into a write.
 
-use crate::{AccountName, CommitId, Grant, RefKind, RefName, RepoName, Revision, TokenName};
+use std::collections::BTreeMap;
+
+use crate::{
+    AccountName, CommitId, Grant, Key, RefKind, RefName, RepoName, Revision, Side, TokenName,
+};
 
 api_types! {
     #[serde(deny_unknown_fields)]
@@ -17,6 +21,12 @@ api_types! {
         pub warehouse: String,
     }
 
+    /// What is absent stays as it is.
+    #[serde(deny_unknown_fields)]
+    pub struct UpdateSettings {
+        pub table_merge: Option<bool>,
+    }
+
     #[serde(deny_unknown_fields)]
     pub struct CreateRef {
         pub name: RefName,
@@ -30,6 +40,9 @@ api_types! {
         /// Write `branch@hash` to merge exactly the commit that was reviewed.
         pub source: Revision,
         pub into: RefName,
+        /// For keys that conflict, the side whose state to end with.
+        #[serde(default)]
+        pub resolutions: BTreeMap<Key, Side>,
         pub message: Option<String>,
         /// Refuse if the branch is anywhere else.
         pub expected_head: Option<CommitId>,
@@ -41,6 +54,9 @@ api_types! {
     pub struct CherryPick {
         pub commit: Revision,
         pub on: RefName,
+        /// For keys that conflict, the side whose state to end with.
+        #[serde(default)]
+        pub resolutions: BTreeMap<Key, Side>,
         /// The picked commit's if absent.
         pub message: Option<String>,
         /// Refuse if the branch is anywhere else.
@@ -53,6 +69,9 @@ api_types! {
     pub struct Revert {
         pub commit: Revision,
         pub on: RefName,
+        /// For keys that conflict, the side whose state to end with.
+        #[serde(default)]
+        pub resolutions: BTreeMap<Key, Side>,
         pub message: Option<String>,
         /// For the audit log. A protected branch needs one.
         pub reason: Option<String>,
@@ -66,6 +85,9 @@ api_types! {
     pub struct Rollback {
         pub branch: RefName,
         pub to: Revision,
+        /// Tables, views or namespaces. The whole catalog if empty.
+        #[serde(default)]
+        pub keys: Vec<Key>,
         pub message: Option<String>,
         /// For the audit log. A protected branch needs one.
         pub reason: Option<String>,
@@ -91,5 +113,18 @@ api_types! {
         pub overlap_seconds: u64,
         /// The token's expiry stays as it is if absent.
         pub expires_in_seconds: Option<u64>,
+    }
+}
+
+impl Merge {
+    pub fn new(source: Revision, into: RefName) -> Self {
+        Self {
+            source,
+            into,
+            resolutions: BTreeMap::new(),
+            message: None,
+            expected_head: None,
+            dry_run: false,
+        }
     }
 }

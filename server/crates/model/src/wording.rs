@@ -13,6 +13,15 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// `1.2 MB`.
+pub fn size(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog10() / 3).min(5) as usize;
+    match ["", "kB", "MB", "GB", "TB", "PB"][power] {
+        "" => format!("{bytes} B"),
+        unit => format!("{:.1} {unit}", bytes as f64 / 1000f64.powi(power as i32)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

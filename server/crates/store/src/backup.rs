@@ -41,7 +41,7 @@ const TABLES: &[Table] = tables! {
         access_version Integer, created_at Integer;
     objects(2): repository_id Integer, hash Bytes, body Bytes;
     refs(2): repository_id Integer, name Text, kind Text, head Bytes, is_protected Boolean,
-        updated_at Integer;
+        updated_at Integer, lease Text;
     reflog(1): id Integer, repository_id Integer, name Text, kind Text, action Text,
         old_head Bytes, new_head Bytes, actor Text, moved_at Integer;
     accounts(1): id Integer, name Text, kind Text, is_admin Boolean, is_disabled Boolean,

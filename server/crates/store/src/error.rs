@@ -21,6 +21,8 @@ pub enum StoreError {
     WrongRefKind { name: RefName, actual: RefKind, wanted: RefKind },
     #[error("{0} is the default branch and cannot be deleted")]
     DefaultBranch(RefName),
+    #[error("merges have held these tables on {0} for too long; try again")]
+    Leased(RefName),
     #[error("{name} has moved from {} to {}", expected.short(), actual.short())]
     RefMoved { name: RefName, expected: CommitId, actual: CommitId },
     #[error("commit {} does not exist", .0.short())]

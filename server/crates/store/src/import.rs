@@ -139,6 +139,7 @@ impl History {
         let roots = self.apply(roots, &changes).await?;
         let origin = Some(Origin::Import { hash: commit.hash, time: commit.time });
         Ok(Plan {
+            contests: Vec::new(),
             changes,
             conflicts: Vec::new(),
             head,

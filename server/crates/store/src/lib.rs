@@ -15,6 +15,7 @@ mod history;
 mod idempotency;
 mod identity;
 mod import;
+mod lease;
 mod locations;
 mod plan;
 mod protections;
@@ -42,7 +43,7 @@ pub use identity::{
     TokenId,
 };
 pub use locations::{Binding, Sharing};
-pub use plan::{Edit, Plan, Replacement};
+pub use plan::{Ancestor, Contest, Edit, Plan, Replacement, Settlement};
 pub use queue::{ChangeGuard, Write, Written};
 pub use repo::{Repo, RepoId};
 

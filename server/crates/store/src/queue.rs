@@ -10,9 +10,10 @@ use morag_model::{
 };
 use tokio::sync::oneshot;
 
+use crate::lease::{Lease, Patience};
 use crate::reflog::Movement;
 use crate::refs::require_head;
-use crate::{Edit, History, Replacement, Repo, RepoId, Result, StoreError};
+use crate::{Edit, History, Replacement, Repo, RepoId, Result, Settlement, StoreError};
 
 const MAX_BATCH: usize = 256;
 const MAX_WAITING: usize = 10_000;
@@ -21,6 +22,7 @@ const MAX_WAITING: usize = 10_000;
 /// only there is it known which keys a merge changes.
 pub type ChangeGuard = Arc<dyn Fn(&Change) -> bool + Send + Sync>;
 
+#[derive(Clone)]
 pub struct Write {
     pub edit: Edit,
     pub meta: CommitMeta,
@@ -31,6 +33,9 @@ pub struct Write {
     /// For the audit log.
     pub reason: Option<String>,
     pub rules: Arc<MergeRules>,
+    /// Who the writer is, if it holds the branch's lease.
+    pub lease_holder: Option<String>,
+    pub settlements: Vec<Settlement>,
     pub replacements: Vec<Replacement>,
     pub guard: ChangeGuard,
 }
@@ -45,7 +50,7 @@ pub struct Written {
     reason: Option<String>,
 }
 
-type Job = (Vec<Write>, oneshot::Sender<Result<Vec<Written>>>);
+type Job = (Arc<[Write]>, oneshot::Sender<Result<Vec<Written>>>);
 type Waiting = HashMap<(RepoId, RefName), VecDeque<Job>>;
 
 /// A branch has an entry exactly while a task is working off its queue.
@@ -63,6 +68,16 @@ impl Repo {
 
     /// Adds the commits one after another, or none of them.
     pub async fn write_all(&self, branch: &RefName, writes: Vec<Write>) -> Result<Vec<Written>> {
+        let (patience, writes) = (Patience::new(), Arc::from(writes));
+        loop {
+            match self.enqueue(branch, Arc::clone(&writes)).await {
+                Err(StoreError::Leased(_)) => patience.wait(branch).await?,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn enqueue(&self, branch: &RefName, writes: Arc<[Write]>) -> Result<Vec<Written>> {
         let (reply, outcome) = oneshot::channel();
         match self.waiting().entry((self.id(), branch.clone())) {
             Entry::Occupied(queue) if queue.get().len() >= MAX_WAITING => {
@@ -123,12 +138,12 @@ impl Repo {
     async fn write_batch(
         &self,
         branch: &RefName,
-        jobs: Vec<Vec<Write>>,
+        jobs: Vec<Arc<[Write]>>,
     ) -> Result<Vec<Result<Vec<Written>>>> {
         let mut transaction = self.store().db().begin().await?;
         // Other servers write too, so only the head read under this lock counts.
-        let Reference { mut head, is_protected, .. } =
-            self.lock_ref(&mut transaction, branch, RefKind::Branch).await?;
+        let (Reference { mut head, is_protected, .. }, lease) =
+            self.lock_branch(&mut transaction, branch).await?;
         let mut history = self.history();
         let (mut outcomes, mut movements) = (Vec::new(), Vec::new());
 
@@ -137,7 +152,7 @@ impl Repo {
                 outcomes.push(Err(StoreError::Protected(branch.clone())));
                 continue;
             }
-            let outcome = history.stage_all(branch, head, writes).await;
+            let outcome = history.stage_all(branch, head, &writes, &lease).await;
             for Written { commit, action, reason, .. } in outcome.iter().flatten() {
                 let Some(commit) = commit else { continue };
                 movements.push(Movement {
@@ -166,13 +181,20 @@ impl History {
         &mut self,
         branch: &RefName,
         mut head: CommitId,
-        writes: Vec<Write>,
+        writes: &[Write],
+        lease: &Lease,
     ) -> Result<Vec<Written>> {
         let (staged, mut all) = (self.staged_count(), Vec::new());
         for write in writes {
             let written = self
                 .stage_write(branch, head, write)
                 .await
+                .and_then(|written| {
+                    match lease.holds_back(write.lease_holder.as_deref(), &written.changes) {
+                        true => Err(StoreError::Leased(branch.clone())),
+                        false => Ok(written),
+                    }
+                })
                 .inspect_err(|_| self.unstage_to(staged))?;
             head = written.commit.as_ref().map_or(head, |commit| commit.id);
             all.push(written);
@@ -185,10 +207,12 @@ impl History {
         &mut self,
         branch: &RefName,
         head: CommitId,
-        write: Write,
+        write: &Write,
     ) -> Result<Written> {
         require_head(branch, head, write.expected_head)?;
-        let plan = self.plan_with(head, &write.edit, &write.rules, &write.replacements).await?;
+        let plan = self
+            .plan_with(head, &write.edit, &write.rules, &write.settlements, &write.replacements)
+            .await?;
         if let Some(refused) = plan.changes.iter().find(|change| !(write.guard)(change)) {
             return Err(StoreError::Refused(Box::new(refused.clone())));
         }
@@ -196,7 +220,7 @@ impl History {
             return Err(StoreError::Conflicts(plan.conflicts));
         }
         let commit = if plan.needs_commit(&write.rules) {
-            Some(self.stage_commit(&plan, write.meta).await?)
+            Some(self.stage_commit(&plan, write.meta.clone()).await?)
         } else {
             None
         };
@@ -205,7 +229,7 @@ impl History {
             commit,
             changes: plan.changes,
             action: plan.action,
-            reason: write.reason,
+            reason: write.reason.clone(),
         })
     }
 }

@@ -4,6 +4,7 @@
 use morag_model::{CommitId, RefAction, RefKind, RefName, Reference, Timestamp};
 
 use crate::db::{Row, Statement, Transaction, sql};
+use crate::lease::Lease;
 use crate::reflog::Movement;
 use crate::{Repo, Result, StoreError};
 
@@ -111,15 +112,16 @@ impl Repo {
         name: &RefName,
         wanted: RefKind,
     ) -> Result<Reference> {
-        let current = only_ref(&transaction.lock(self.select_ref(name)).await?, name)?;
-        if current.kind != wanted {
-            return Err(StoreError::WrongRefKind {
-                name: name.clone(),
-                actual: current.kind,
-                wanted,
-            });
-        }
-        Ok(current)
+        of_kind(only_ref(&transaction.lock(self.select_ref(name)).await?, name)?, wanted)
+    }
+
+    pub(crate) async fn lock_branch(
+        &self,
+        transaction: &mut Transaction,
+        name: &RefName,
+    ) -> Result<(Reference, Lease)> {
+        let rows = transaction.lock(self.select_ref(name)).await?;
+        Ok((of_kind(only_ref(&rows, name)?, RefKind::Branch)?, Lease::of(&rows[0])?))
     }
 
     /// Swaps the head from where the first movement starts to where the last ends.
@@ -165,6 +167,13 @@ pub(crate) fn require_head(
         }
         _ => Ok(()),
     }
+}
+
+fn of_kind(current: Reference, wanted: RefKind) -> Result<Reference> {
+    if current.kind != wanted {
+        return Err(StoreError::WrongRefKind { name: current.name, actual: current.kind, wanted });
+    }
+    Ok(current)
 }
 
 fn only_ref(rows: &[Row], name: &RefName) -> Result<Reference> {

@@ -6,6 +6,7 @@
 mod area;
 mod foreign;
 pub mod location;
+mod manifest;
 mod schema;
 mod storage;
 mod table;
@@ -14,9 +15,13 @@ mod warehouse;
 
 pub use area::TableArea;
 pub use foreign::pointer_to;
+pub use manifest::TableFiles;
 pub use storage::s3::{
     Effect, ObjectRequest, Reach, S3, S3Settings, SignRequest, SignedRequest, TemporaryKeys,
 };
+pub use table::diff::{Compared, ComparedColumn, RowComparison, partition_changes};
+pub use table::merge::{MergedTable, merge};
+pub use table::scan::{DeleteForm, Filter, Limit, Scan, ScanDelete, ScanFile};
 pub use table::{MetadataFile, Presentation, TableChange, TableDefinition, describe};
 pub use view::{ViewChange, ViewDefinition, ViewFile};
 pub use warehouse::{Warehouse, Writable};

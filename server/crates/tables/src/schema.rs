@@ -1,6 +1,6 @@
 //! The schema of a table or a view. It stays JSON, and is read as a flat list of columns.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::format::{Parsed, StrftimeItems};
 use morag_model::{Column, Problem};
@@ -35,7 +35,7 @@ const MAX_FIELD_ID: i32 = i32::MAX - 200;
 pub(crate) struct Schema {
     #[serde(default)]
     pub schema_id: i32,
-    fields: Vec<Value>,
+    pub fields: Vec<Value>,
     #[serde(flatten)]
     other: OtherFields,
 }
@@ -45,15 +45,57 @@ pub(crate) fn family(data_type: &str) -> &str {
     data_type.split(['(', '[']).next().unwrap_or_default()
 }
 
+/// Whether files that hold a column as one type read correctly as the other.
+pub(crate) fn promotes_to(from: &str, to: &str) -> bool {
+    let (from, to) = (from.replace(' ', ""), to.replace(' ', ""));
+    let digits = |decimal: &str| {
+        let (precision, scale) = decimal.strip_prefix("decimal(")?.split_once(',')?;
+        Some((precision.parse::<u8>().ok()?, scale.to_owned()))
+    };
+    from == to
+        || matches!(
+            (&*from, &*to),
+            ("unknown", _)
+                | ("int", "long")
+                | ("float", "double")
+                | ("date", "timestamp" | "timestamp_ns")
+        )
+        || digits(&from).zip(digits(&to)).is_some_and(|(from, to)| from.0 <= to.0 && from.1 == to.1)
+}
+
+/// A column as it first appeared. Two branches hand out the same field IDs, so an ID alone is no identity.
+#[derive(PartialEq)]
+pub(crate) struct Birth {
+    pub name: String,
+    data_type: String,
+}
+
+pub(crate) fn births(schemas: &[Schema]) -> Result<BTreeMap<i32, Birth>, Problem> {
+    let mut births = BTreeMap::new();
+    for schema in schemas {
+        for Column { id, name, data_type, .. } in schema.columns()? {
+            births
+                .entry(id)
+                .or_insert_with(|| Birth { name, data_type: data_type.replace(' ', "") });
+        }
+    }
+    Ok(births)
+}
+
+/// A top-level field and all that it holds.
+pub(crate) fn columns_of(field: &Value) -> Result<Vec<Column>, Problem> {
+    let mut columns = Vec::new();
+    visit_field(field, None, "", 0, &mut |column, _| {
+        columns.push(column);
+        Ok(())
+    })?;
+    Ok(columns)
+}
+
 impl Schema {
     /// Each nested column follows its parent.
     pub fn columns(&self) -> Result<Vec<Column>, Problem> {
-        let mut columns = Vec::new();
-        self.visit(&mut |column, _| {
-            columns.push(column);
-            Ok(())
-        })?;
-        Ok(columns)
+        Ok(self.fields.iter().map(columns_of).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// Refuses what engines could not read, and returns the highest field ID.
@@ -113,7 +155,19 @@ impl Schema {
         Ok(id)
     }
 
-    fn identifiers(&self) -> &[Value] {
+    /// The top-level field that is the column, or holds it.
+    pub fn top_field_around(&self, id: i32) -> Option<&Value> {
+        let holds = |field: &&Value| {
+            columns_of(field).is_ok_and(|all| all.iter().any(|column| column.id == id))
+        };
+        self.fields.iter().find(holds)
+    }
+
+    pub fn set_identifiers(&mut self, ids: &[Value]) {
+        self.other.insert(IDENTIFIERS.to_owned(), ids.into());
+    }
+
+    pub fn identifiers(&self) -> &[Value] {
         match self.other.get(IDENTIFIERS) {
             None | Some(Value::Null) => &[],
             Some(Value::Array(ids)) => ids,
@@ -121,7 +175,7 @@ impl Schema {
         }
     }
 
-    fn visit(&self, visitor: &mut Visitor) -> Result<(), Problem> {
+    pub fn visit(&self, visitor: &mut Visitor) -> Result<(), Problem> {
         self.fields.iter().try_for_each(|field| visit_field(field, None, "", 0, visitor))
     }
 }

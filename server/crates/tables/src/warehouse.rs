@@ -1,15 +1,18 @@
 //! Where tables live, and their metadata files there.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use morag_model::{Payload, Problem, ProblemCode, RepoName, TablePointer, ViewPointer};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde_json::value::RawValue;
 
 use crate::location::{self, Parts, URI_SYNTAX};
+use crate::manifest::ManifestCache;
 use crate::storage::{self, MAX_FILE_BYTES, Storage};
 use crate::{MetadataFile, S3, S3Settings, TableArea, ViewFile, foreign, invalid};
 
@@ -19,6 +22,7 @@ pub struct Warehouse {
     also_allowed: Vec<String>,
     storage: Storage,
     cache: Cache<String, Arc<MetadataFile>, BySize>,
+    pub(crate) manifests: ManifestCache,
 }
 
 /// The metadata file of a table or a view.
@@ -67,7 +71,7 @@ impl Warehouse {
             .try_for_each(|folder| storage.add(folder))
             .map_err(invalid)?;
         let cache = Cache::with_weighter(CACHE_BYTES as usize / 16_384, CACHE_BYTES, BySize);
-        Ok(Self { root, also_allowed, storage, cache })
+        Ok(Self { root, also_allowed, storage, cache, manifests: ManifestCache::new() })
     }
 
     /// Makes sure that the warehouse takes files, and finds out what its store offers.
@@ -147,6 +151,26 @@ impl Warehouse {
             .map(Arc::new)
     }
 
+    /// The caller must have checked that the file is the table's own.
+    pub async fn read_bytes(
+        &self,
+        location: &str,
+        range: Option<Range<u64>>,
+    ) -> Result<Bytes, Problem> {
+        let bytes = match range {
+            Some(range) => self.storage.read_range(location, range).await,
+            None => self.storage.read(location).await.map(Bytes::from),
+        };
+        bytes.map_err(|error| failure("read", location, &error))
+    }
+
+    pub(crate) async fn write_bytes(&self, location: &str, bytes: Bytes) -> Result<(), Problem> {
+        self.storage
+            .write(location, bytes.into())
+            .await
+            .map_err(|error| failure("write", location, &error))
+    }
+
     pub async fn exists(&self, location: &str) -> Result<bool, Problem> {
         self.storage.exists(location).await.map_err(|error| failure("look for", location, &error))
     }
@@ -199,7 +223,7 @@ impl Warehouse {
         }
     }
 
-    async fn parse<T>(
+    pub(crate) async fn parse<T>(
         &self,
         location: &str,
         parse: impl FnOnce(&str) -> Result<T, Problem>,

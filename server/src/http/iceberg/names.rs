@@ -1,6 +1,6 @@
 //! A table's name can choose its ref: `orders@dev`, `orders@dev#1f2e3d4c`, `orders#2026-03-01T00:00:00Z`.
 
-use morag_model::{CommitPrefix, ContentKind, Key, Problem, ProblemCode, Revision, Start, Step};
+use morag_model::{ContentKind, Key, Problem, ProblemCode, Revision};
 use serde::Deserialize;
 
 use super::{Reply, Target, no_content};
@@ -29,7 +29,7 @@ pub struct Rename {
 impl Target {
     pub async fn named(&self, namespace: &Key, name: &str) -> Result<Named, Problem> {
         let spelling = namespace.child(name)?;
-        if let Some((plain, revision)) = split_revision(name, &self.revision)
+        if let Some((plain, revision)) = self.revision.chosen_in(name)
             && !self.is_name_in_use(&spelling).await?
         {
             return Ok(Named { revision, key: namespace.child(plain)?, spelling });
@@ -89,54 +89,4 @@ pub fn same_revision(a: &Named, b: &Named) -> Result<(), Problem> {
             a.key, a.revision, b.key, b.revision
         ))
     })
-}
-
-/// `None` if the name chooses nothing, and so is all name.
-fn split_revision<'a>(name: &'a str, current: &Revision) -> Option<(&'a str, Revision)> {
-    let (rest, point) =
-        name.rsplit_once('#').map_or((name, None), |(rest, point)| (rest, Some(point)));
-    let (plain, mut revision) = match rest.rsplit_once('@') {
-        Some((plain, chosen)) => (plain, chosen.parse().ok()?),
-        None => (rest, point.map(|_| current.clone())?),
-    };
-    match point.map(|point| (point.parse::<CommitPrefix>(), point)) {
-        Some((Ok(hash), _)) => {
-            revision = revision
-                .ref_name()
-                .cloned()
-                .map_or(Start::Commit(hash.clone()), |name| Start::Pinned(name, hash))
-                .into();
-        }
-        Some((Err(_), time)) => revision.steps.push(Step::AsOf(time.parse().ok()?)),
-        None => {}
-    }
-    (!plain.is_empty()).then_some((plain, revision))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_chooses_a_revision_only_if_all_of_it_makes_sense() {
-        for (name, expected) in [
-            ("orders@etl/today", Some("orders etl/today")),
-            ("orders@dev#1f2e3d4c", Some("orders dev@1f2e3d4c")),
-            ("orders#1f2e3d4c", Some("orders main@1f2e3d4c")),
-            ("orders@1f2e3d4c", Some("orders 1f2e3d4c")),
-            ("a@b@dev#2026-03-01T01:00:00+01:00", Some("a@b dev*2026-03-01T00:00:00.000000Z")),
-            ("orders", None),
-            ("orders#1", None),
-            ("orders@dev#yesterday", None),
-            ("orders@5 pm", None),
-            ("@dev", None),
-        ] {
-            let split = split_revision(name, &"main".parse().unwrap());
-            assert_eq!(
-                split.map(|(plain, at)| format!("{plain} {at}")).as_deref(),
-                expected,
-                "{name}"
-            );
-        }
-    }
 }

@@ -5,10 +5,11 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use futures::stream::{self, StreamExt};
 use morag_catalog::Catalog;
-use morag_model::{AuditEvent, AuditPage, AuditQuery, MAX_PAGE, Problem, ProblemCode};
+use morag_model::{AuditEvent, AuditPage, AuditQuery, MAX_PAGE, Problem};
 
 use super::extract::{Authenticated, Params};
 use super::{ApiError, Reply, page_size};
+use crate::spreadsheet;
 
 /// The byte order mark makes Excel read UTF-8.
 const HEADINGS: &str = "\u{feff}id,time,kind,actor,repository,action,target,detail\r\n";
@@ -58,33 +59,17 @@ pub async fn export_events(
 }
 
 fn rows(events: &[AuditEvent]) -> Result<Vec<u8>, Problem> {
-    let failed = |error: &dyn ToString| ProblemCode::Internal.because(error.to_string());
-    let mut csv =
-        csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    for AuditEvent { id, time, kind, actor, repo, action, target, detail } in events {
-        let texts = [
-            kind.as_str(),
-            actor,
-            repo.as_ref().map_or("", |repo| repo.as_str()),
-            action,
-            target,
-            detail,
-        ];
-        csv.write_record([id.to_string(), time.to_string()].into_iter().chain(texts.map(as_text)))
-            .map_err(|error| failed(&error))?;
-    }
-    csv.into_inner().map_err(|error| failed(&error))
-}
-
-/// A spreadsheet takes a cell that starts with anything but a letter for a formula, a number or a date.
-/// One that splits at semicolons or tabs does not see the quotes, and starts more cells.
-fn as_text(text: &str) -> String {
-    let guarded = |(index, cell): (usize, &str)| {
-        let is_safe = match index {
-            0 => cell.chars().next().is_none_or(char::is_alphabetic),
-            _ => !cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']),
-        };
-        format!("{}{cell}", if is_safe { "" } else { "'" })
-    };
-    text.split_inclusive([';', '\t', '\r', '\n']).enumerate().map(guarded).collect()
+    spreadsheet::lines(events.iter().map(
+        |AuditEvent { id, time, kind, actor, repo, action, target, detail }| {
+            let texts = [
+                kind.as_str(),
+                actor,
+                repo.as_ref().map_or("", |repo| repo.as_str()),
+                action,
+                target,
+                detail,
+            ];
+            [id.to_string(), time.to_string()].into_iter().chain(texts.map(spreadsheet::as_text))
+        },
+    ))
 }

@@ -38,8 +38,8 @@ query_params! {
 
     pub struct TableParams {
         #[serde(rename = "ref")]
-        pub revision: Option<Revision>,
-        pub key: Key,
+        revision: Option<Revision>,
+        key: Key,
     }
 }
 

@@ -22,6 +22,7 @@ pub mod history;
 mod imports;
 pub mod refs;
 mod repos;
+pub mod rows;
 mod session;
 mod tokens;
 mod writes;
@@ -32,7 +33,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use morag_catalog::Catalog;
-use morag_model::{MAX_IMPORT_BYTES, MAX_PAGE, Problem, ProblemCode};
+use morag_model::{Depth, MAX_IMPORT_BYTES, MAX_PAGE, Problem, ProblemCode};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -66,7 +67,7 @@ impl IntoResponse for ApiError {
     info(title = "Morag"),
     servers((url = "/morag/v1")),
     security(("token" = [])),
-    components(schemas(Problem))
+    components(schemas(Problem, Depth))
 )]
 struct Description;
 
@@ -89,6 +90,7 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(repos::list_repositories, repos::create_repository))
         .routes(routes!(repos::get_repository, repos::delete_repository))
         .routes(routes!(repos::set_warehouse))
+        .routes(routes!(repos::get_settings, repos::update_settings))
         .routes(routes!(repos::get_identity))
         .routes(routes!(refs::list_refs, refs::create_ref))
         .routes(routes!(refs::get_ref, refs::delete_ref))
@@ -100,6 +102,9 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(history::get_comparison))
         .routes(routes!(history::list_entries))
         .routes(routes!(history::get_table))
+        .routes(routes!(rows::get_table_diff))
+        .routes(routes!(rows::run_sql))
+        .routes(routes!(rows::export_sql))
         .routes(routes!(writes::merge))
         .routes(routes!(writes::cherry_pick))
         .routes(routes!(writes::revert))

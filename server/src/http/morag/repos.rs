@@ -2,7 +2,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use morag_catalog::Catalog;
-use morag_model::{CreateRepository, Identity, Repository, SetWarehouse};
+use morag_model::{CreateRepository, Identity, Repository, SetWarehouse, Settings, UpdateSettings};
 
 use super::extract::{Authenticated, Body, Params, Repo, RepoPath, Segments};
 use super::{Done, Reply};
@@ -56,6 +56,22 @@ pub async fn set_warehouse(
     Body(request): Body<SetWarehouse>,
 ) -> Reply<Repository> {
     Ok(Json(catalog.set_warehouse(&caller, &path.repo, &request.warehouse).await?))
+}
+
+/// Get a repository's settings.
+#[utoipa::path(get, path = "/repos/{repo}/settings", params(RepoPath), responses((status = OK, body = Settings)))]
+pub async fn get_settings(Repo(repo): Repo) -> Reply<Settings> {
+    Ok(Json(repo.settings().await?))
+}
+
+/// Change some of them.
+#[utoipa::path(patch, path = "/repos/{repo}/settings", params(RepoPath), request_body = UpdateSettings,
+    responses((status = OK, body = Settings)))]
+pub async fn update_settings(
+    Repo(repo): Repo,
+    Body(request): Body<UpdateSettings>,
+) -> Reply<Settings> {
+    Ok(Json(repo.update_settings(request).await?))
 }
 
 /// Delete a repository's history, rules and tokens for good. Its files stay.

@@ -25,7 +25,7 @@ pub async fn revert(Repo(repo): Repo, Body(request): Body<Revert>) -> Reply<Writ
     Ok(Json(repo.revert(request).await?))
 }
 
-/// Restore every key of a branch to an earlier commit, as a new commit.
+/// Restore a branch, or some of its keys, to an earlier commit, as a new commit.
 #[utoipa::path(post, path = "/repos/{repo}/rollback", params(RepoPath), request_body = Rollback,
     responses((status = OK, body = WriteReport)))]
 pub async fn rollback(Repo(repo): Repo, Body(request): Body<Rollback>) -> Reply<WriteReport> {

@@ -7,10 +7,10 @@ mod signing;
 mod vending;
 mod writer;
 
-use morag_model::{Key, Problem, ProblemCode, Revision};
+use morag_model::{ContentId, Key, Problem, ProblemCode, Revision};
 use morag_store::Sharing;
 use morag_tables::location::{is_on_s3, normal};
-use morag_tables::{S3, Writable};
+use morag_tables::{MetadataFile, S3, Writable};
 
 pub use vending::Vended;
 pub use writer::{PrivateWriter, Writer};
@@ -65,8 +65,18 @@ impl OpenRepo {
 
     /// Binds the locations that the table's metadata names, and returns those that are its own.
     pub(crate) async fn own_claims(&self, key: &Key, table: &Table) -> Result<Vec<String>> {
-        let (Some(id), mut own) = (&table.id, Vec::new()) else { return Ok(Vec::new()) };
-        for location in [table.file.home()].into_iter().chain(table.file.data_folder()) {
+        let Some(id) = &table.id else { return Ok(Vec::new()) };
+        self.claims_of(key, id, &table.file).await
+    }
+
+    pub(crate) async fn claims_of(
+        &self,
+        key: &Key,
+        id: &ContentId,
+        file: &MetadataFile,
+    ) -> Result<Vec<String>> {
+        let mut own = Vec::new();
+        for location in [file.home()].into_iter().chain(file.data_folder()) {
             own.extend(unless_refused(
                 self.require_bound(key, id, normal(location), Sharing::None).await,
             )?);

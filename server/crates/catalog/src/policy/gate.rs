@@ -28,13 +28,13 @@ impl Gate {
         let Some(refused) = changes.iter().find(|change| !self.allows(change)) else {
             return Ok(());
         };
-        let is_visible = self.scopes().all(|scope| scope.shows_change(refused));
+        let is_visible = self.scopes().iter().all(|scope| scope.shows_change(refused));
         Err(self.permit.refuse(is_visible.then_some(&refused.key)))
     }
 
     pub fn reveal(&self, mut conflicts: Vec<Conflict>) -> Result<Vec<Conflict>> {
         let is_visible =
-            |conflict: &Conflict| self.scopes().all(|scope| scope.shows_conflict(conflict));
+            |conflict: &Conflict| self.scopes().iter().all(|scope| scope.shows_conflict(conflict));
         for conflict in &mut conflicts {
             // A hidden table must look like no table.
             if conflict.kind == ConflictKind::NotANamespace && !is_visible(conflict) {
@@ -44,7 +44,8 @@ impl Gate {
         if conflicts.iter().all(is_visible) { Ok(conflicts) } else { Err(self.permit.refuse(None)) }
     }
 
-    fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        [self.permit.readable(), &self.source_scope].into_iter()
+    /// The target's and the source's.
+    pub fn scopes(&self) -> [&Scope; 2] {
+        [self.permit.readable(), &self.source_scope]
     }
 }

@@ -27,6 +27,8 @@ CREATE TABLE refs (
     head BYTEA NOT NULL,
     is_protected BOOLEAN NOT NULL,
     updated_at BIGINT NOT NULL,
+    -- Empty, or on a line each: when it expires, its holder, and the IDs of the tables that it holds.
+    lease TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (repository_id, name)
 );
 

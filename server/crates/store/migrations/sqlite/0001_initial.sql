@@ -26,6 +26,8 @@ CREATE TABLE refs (
     head BLOB NOT NULL,
     is_protected INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
+    -- Empty, or on a line each: when it expires, its holder, and the IDs of the tables that it holds.
+    lease TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (repository_id, name)
 ) STRICT;
 

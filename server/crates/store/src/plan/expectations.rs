@@ -22,7 +22,7 @@ impl History {
         let (mut applicable, mut conflicts) = (Vec::new(), Vec::new());
         for (change, current) in changes.into_iter().zip(current) {
             match mismatch(change.before.as_ref(), current.as_ref()) {
-                Some(kind) => conflicts.push(Conflict { key: change.key, kind }),
+                Some(kind) => conflicts.push(Conflict::new(change.key, kind)),
                 None if change.before != change.after => applicable.push(change),
                 None => {}
             }

@@ -1,17 +1,23 @@
 //! Working out what an edit would do to a head. A preview and the real write
 //! run the same code; only the real write keeps the staged objects.
 
+mod contest;
 mod expectations;
 mod merge_value;
+mod restore;
 mod structure;
 mod three_way;
 
 use morag_model::{
-    Change, CommitId, Conflict, ConflictKind, Content, MergeMode, MergeRules, Origin, RefAction,
+    Change, CommitId, Conflict, ConflictKind, Content, Key, MergeMode, MergeRules, Origin,
+    RefAction,
 };
+
+pub use contest::{Ancestor, Contest, Settlement};
 
 use crate::contents::Roots;
 use crate::{Divergence, History, Result, StoreError};
+use three_way::Outcome;
 
 #[derive(Clone, Debug)]
 pub enum Edit {
@@ -22,8 +28,8 @@ pub enum Edit {
     CherryPick(CommitId),
     /// Undoes what the commit did to its first parent.
     Revert(CommitId),
-    /// Restores every key to what it was at the commit.
-    Rollback(CommitId),
+    /// Restores the keys, or with none every key, to what they were at the commit.
+    Rollback(CommitId, Vec<Key>),
 }
 
 /// Other content for a key, if the plan's change to it is exactly `planned`.
@@ -38,6 +44,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// If there are any, the plan cannot be carried out.
     pub conflicts: Vec<Conflict>,
+    /// The conflicts that a `Settlement` could remove.
+    pub contests: Vec<Contest>,
     pub(crate) head: CommitId,
     pub(crate) roots: Roots,
     pub(crate) merge: Option<PlannedMerge>,
@@ -48,6 +56,18 @@ pub struct Plan {
 pub(crate) struct PlannedMerge {
     pub source: CommitId,
     pub divergence: Divergence,
+}
+
+impl Edit {
+    /// The commit that it takes its values from.
+    pub fn source(&self) -> Option<CommitId> {
+        match *self {
+            Self::Commit(_) => None,
+            Self::Merge(id) | Self::CherryPick(id) | Self::Revert(id) | Self::Rollback(id, _) => {
+                Some(id)
+            }
+        }
+    }
 }
 
 impl Plan {
@@ -63,7 +83,7 @@ impl Plan {
 
 impl History {
     pub async fn plan(&mut self, head: CommitId, edit: &Edit) -> Result<Plan> {
-        self.plan_with(head, edit, &MergeRules::default(), &[]).await
+        self.plan_with(head, edit, &MergeRules::default(), &[], &[]).await
     }
 
     pub async fn plan_with(
@@ -71,23 +91,25 @@ impl History {
         head: CommitId,
         edit: &Edit,
         rules: &MergeRules,
+        settlements: &[Settlement],
         replacements: &[Replacement],
     ) -> Result<Plan> {
         let mut merge = None;
-        let (action, origin, (mut changes, mut conflicts)) = match *edit {
+        let (action, origin, Outcome { mut changes, mut conflicts, contests }) = match *edit {
             Edit::Commit(ref changes) => {
-                (RefAction::Commit, None, self.check_expectations(head, changes).await?)
+                let (changes, conflicts) = self.check_expectations(head, changes).await?;
+                (RefAction::Commit, None, Outcome { changes, conflicts, ..Outcome::default() })
             }
             Edit::Merge(source) => {
                 let bases = &merge.insert(self.planned_merge(source, head).await?).divergence.bases;
-                let mut outcome = self.three_way(bases, head, source, rules).await?;
-                outcome.0.retain(|change| rules.mode(&change.key) != MergeMode::Drop);
-                outcome.1.retain(|conflict| rules.mode(&conflict.key) != MergeMode::Drop);
+                let mut outcome = self.three_way(bases, head, source, rules, settlements).await?;
+                outcome.changes.retain(|change| rules.mode(&change.key) != MergeMode::Drop);
+                outcome.conflicts.retain(|conflict| rules.mode(&conflict.key) != MergeMode::Drop);
                 (RefAction::Merge, None, outcome)
             }
             Edit::CherryPick(commit) => {
                 let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[parent], head, commit, rules).await?;
+                let outcome = self.three_way(&[parent], head, commit, rules, settlements).await?;
                 (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
             }
             Edit::Revert(commit) => {
@@ -95,17 +117,12 @@ impl History {
                     return Err(StoreError::NotInHistory(commit));
                 }
                 let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[commit], head, parent, rules).await?;
+                let outcome = self.three_way(&[commit], head, parent, rules, settlements).await?;
                 (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
             }
-            Edit::Rollback(commit) => {
-                // A commit that was only merged in is no state that this branch ever had.
-                if !self.is_first_parent_ancestor(commit, head).await? {
-                    return Err(StoreError::NeverTheHead(commit));
-                }
-                let mut changes = self.diff(head, commit).await?;
-                changes.retain(|change| !change.is_cosmetic());
-                let outcome = (changes, Vec::new());
+            Edit::Rollback(commit, ref only) => {
+                let changes = self.restoration(head, commit, only).await?;
+                let outcome = Outcome { changes, ..Outcome::default() };
                 (RefAction::Rollback, Some(Origin::Rollback(commit)), outcome)
             }
         };
@@ -121,11 +138,14 @@ impl History {
                 && changes[index] == *planned
             {
                 changes[index].after = Some(content.clone());
+                if changes[index].after == planned.before {
+                    changes.remove(index);
+                }
             }
         }
 
         let roots = self.commit_node(head).await?.roots;
-        let mut plan = Plan { changes, conflicts, head, roots, merge, origin, action };
+        let mut plan = Plan { changes, conflicts, contests, head, roots, merge, origin, action };
         if plan.conflicts.is_empty() {
             self.build_trees(&mut plan).await?;
         }
@@ -150,8 +170,7 @@ impl History {
             let planned = plan.changes.len();
             if plan.action == RefAction::Revert {
                 plan.changes.retain(|change| {
-                    let in_use =
-                        Conflict { key: change.key.clone(), kind: ConflictKind::NamespaceNotEmpty };
+                    let in_use = Conflict::new(change.key.clone(), ConflictKind::NamespaceNotEmpty);
                     change.after.is_some() || plan.conflicts.binary_search(&in_use).is_err()
                 });
             }

@@ -20,14 +20,13 @@ impl Contents<'_> {
                 needed.extend(key.ancestors());
             }
             if is_namespace(before) && !is_namespace(after) && self.has_keys_under(key).await? {
-                conflicts
-                    .insert(Conflict { key: key.clone(), kind: ConflictKind::NamespaceNotEmpty });
+                conflicts.insert(Conflict::new(key.clone(), ConflictKind::NamespaceNotEmpty));
             }
             if let Some(new) = after.as_ref().filter(|content| !content.is_namespace())
                 && before.as_ref().is_none_or(|old| old.id != new.id || old.is_namespace())
                 && self.locate(&new.id).await?.len() > 1
             {
-                conflicts.insert(Conflict { key: key.clone(), kind: ConflictKind::DuplicateId });
+                conflicts.insert(Conflict::new(key.clone(), ConflictKind::DuplicateId));
             }
         }
 
@@ -39,7 +38,7 @@ impl Contents<'_> {
                 Some(_) => ConflictKind::NotANamespace,
                 None => ConflictKind::NamespaceAbsent,
             };
-            conflicts.insert(Conflict { key, kind });
+            conflicts.insert(Conflict::new(key, kind));
         }
         Ok(conflicts.into_iter().collect())
     }

@@ -65,6 +65,8 @@ pub fn write(edit: Edit) -> Write {
         may_be_protected: false,
         reason: None,
         rules: Arc::default(),
+        lease_holder: None,
+        settlements: Vec::new(),
         replacements: Vec::new(),
         guard: Arc::new(|_| true),
     }

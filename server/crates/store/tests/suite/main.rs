@@ -25,6 +25,7 @@ mod commits;
 mod durability;
 mod identity;
 mod lake;
+mod leases;
 mod merges;
 mod naive;
 mod random_histories;

@@ -174,7 +174,8 @@ async fn a_rollback_is_a_new_commit(lake: Lake) {
     let good = lake.put("main", "a", table("a", 1)).await;
     let bad = lake.set("main", vec![("a", None), ("b", Some(table("b", 1)))]).await;
 
-    let rollback = lake.edit("main", Edit::Rollback(good)).await.unwrap().commit.unwrap();
+    let rollback =
+        lake.edit("main", Edit::Rollback(good, Vec::new())).await.unwrap().commit.unwrap();
 
     assert_eq!((rollback.parent, rollback.origin), (bad, Some(Origin::Rollback(good))));
     assert_eq!(lake.keys("main").await, ["a"]);
@@ -192,7 +193,7 @@ async fn only_the_branchs_own_history_can_be_undone(lake: Lake) {
 
     lake.merge("dev", "main").await.unwrap();
     assert!(matches!(
-        lake.edit("main", Edit::Rollback(foreign)).await,
+        lake.edit("main", Edit::Rollback(foreign, Vec::new())).await,
         Err(StoreError::NeverTheHead(_))
     ));
     lake.edit("main", Edit::Revert(foreign)).await.unwrap();

@@ -50,8 +50,51 @@ fn keys_of<'a>(state: &'a State, table: &Content) -> Vec<&'a Key> {
     state.iter().filter(|(_, content)| content.id == table.id).map(|(key, _)| key).collect()
 }
 
-/// The merged state, or the keys in conflict.
-pub fn three_way(base: &BaseState, ours: &State, theirs: &State) -> Result<State, Vec<Key>> {
+/// Each table under its ID, whatever its name.
+pub fn by_id(state: &State) -> BaseState {
+    state.values().map(|table| (table.id.as_str().parse().unwrap(), Some(table.clone()))).collect()
+}
+
+/// The merged state, or the keys in conflict. The base is given by key and by ID.
+pub fn three_way(
+    [base, base_by_id]: &[BaseState; 2],
+    ours: &State,
+    theirs: &State,
+) -> Result<State, Vec<Key>> {
+    let troubled = match merge_names(base, ours, theirs) {
+        Ok(merged) => return refuse_second_names(merged, ours),
+        Err(keys) => keys,
+    };
+    // A table that both sides still have merges apart from its name.
+    let tables = merge_keys(base_by_id, &by_id(ours), &by_id(theirs));
+    let merged = |table: &Content| {
+        let id: Key = table.id.as_str().parse().unwrap();
+        let is_at = |key| {
+            [ours.get(key), theirs.get(key), base.get(key).and_then(Option::as_ref)]
+                .into_iter()
+                .flatten()
+                .any(|found| found.id == table.id)
+        };
+        let is_followed = troubled.iter().any(is_at)
+            && base_by_id.contains_key(&id)
+            && [ours, theirs].iter().all(|side| !keys_of(side, table).is_empty());
+        tables.get(&id).cloned().flatten().filter(|_| is_followed).unwrap_or_else(|| table.clone())
+    };
+    let [ours, theirs] = [ours, theirs]
+        .map(|side| side.iter().map(|(key, table)| (key.clone(), merged(table))).collect());
+    let base = base.iter().map(|(key, table)| (key.clone(), table.as_ref().map(merged))).collect();
+    refuse_second_names(merge_names(&base, &ours, &theirs)?, &ours)
+}
+
+fn refuse_second_names(merged: State, ours: &State) -> Result<State, Vec<Key>> {
+    let is_second = |(key, table): &(&Key, &Content)| {
+        keys_of(&merged, table).len() > 1 && !keys_of(ours, table).contains(key)
+    };
+    let conflicts: Vec<_> = merged.iter().filter(is_second).map(|(key, _)| key.clone()).collect();
+    if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
+}
+
+fn merge_names(base: &BaseState, ours: &State, theirs: &State) -> Result<State, Vec<Key>> {
     let merged = merge_keys(base, &as_base(ours), &as_base(theirs));
     let disputed = merged.iter().filter(|(_, value)| value.is_none());
     let mut conflicts: BTreeSet<_> = disputed.map(|(key, _)| key.clone()).collect();
@@ -62,12 +105,6 @@ pub fn three_way(base: &BaseState, ours: &State, theirs: &State) -> Result<State
         }
     }
     let merged: State = merged.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-    if conflicts.is_empty() {
-        let second_names = merged.iter().filter(|(key, table)| {
-            keys_of(&merged, table).len() > 1 && !keys_of(ours, table).contains(key)
-        });
-        conflicts.extend(second_names.map(|(key, _)| key.clone()));
-    }
     if conflicts.is_empty() { Ok(merged) } else { Err(conflicts.into_iter().collect()) }
 }
 
@@ -114,15 +151,20 @@ impl NaiveHistory {
 
     /// The merge of all the merge bases. As in Git, they are folded newest
     /// first: highest generation, then highest hash.
-    pub fn base_state(&self, left: &[CommitId], right: &[CommitId]) -> BaseState {
+    pub fn base_state(
+        &self,
+        left: &[CommitId],
+        right: &[CommitId],
+        view: fn(&State) -> BaseState,
+    ) -> BaseState {
         let mut bases = Vec::from_iter(self.merge_bases(left, right));
         bases.sort_by_cached_key(|&id| std::cmp::Reverse((self.generation(id), id)));
-        let mut merged = as_base(self.state(bases.first().copied().unwrap_or(CommitId::EMPTY)));
+        let mut merged = view(self.state(bases.first().copied().unwrap_or(CommitId::EMPTY)));
         for (index, &next) in bases.iter().enumerate().skip(1) {
             merged = merge_keys(
-                &self.base_state(&bases[..index], &[next]),
+                &self.base_state(&bases[..index], &[next], view),
                 &merged,
-                &as_base(self.state(next)),
+                &view(self.state(next)),
             );
         }
         merged

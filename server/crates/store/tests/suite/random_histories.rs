@@ -76,8 +76,13 @@ impl Game<'_> {
             edit(&mut state);
             (Edit::Commit(naive::diff(ours, &state)), Ok(state))
         };
-        let replay =
-            |from, to| naive::three_way(&naive::as_base(model.state(from)), ours, model.state(to));
+        let replay = |from, to| {
+            naive::three_way(
+                &[naive::as_base, naive::by_id].map(|view| view(model.state(from))),
+                ours,
+                model.state(to),
+            )
+        };
         let own_history =
             self.commits.iter().filter(|id| id.is_empty() || model.ancestors(&[head]).contains(id));
         let own_history: Vec<_> = own_history.copied().collect();
@@ -98,7 +103,8 @@ impl Game<'_> {
             Action::Merge { source, back } => {
                 let line = model.first_parents(self.heads[source]);
                 let source = line[back.min(line.len() - 1)];
-                let base = model.base_state(&[source], &[head]);
+                let base = [naive::as_base, naive::by_id]
+                    .map(|view| model.base_state(&[source], &[head], view));
                 (Edit::Merge(source), naive::three_way(&base, ours, model.state(source)))
             }
             Action::CherryPick(index) => {
@@ -111,7 +117,7 @@ impl Game<'_> {
             }
             Action::Rollback(index) => {
                 let target = *index.get(&model.first_parents(head));
-                (Edit::Rollback(target), Ok(model.state(target).clone()))
+                (Edit::Rollback(target, Vec::new()), Ok(model.state(target).clone()))
             }
         }
     }

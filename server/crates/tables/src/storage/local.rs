@@ -1,21 +1,31 @@
 //! Local files. `object_store` does not sync what it writes, so a power cut could lose a commit.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::MAX_FILE_BYTES;
 
 pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    match size(path)? {
+        ..=MAX_FILE_BYTES => fs::read(path),
+        _ => Err(io::ErrorKind::FileTooLarge.into()),
+    }
+}
+
+/// Less, if the file ends before that.
+pub(super) fn read_range(path: &Path, start: u64, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size(path)?.min(length) as usize);
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(start))?;
+    file.take(length).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn size(path: &Path) -> io::Result<u64> {
     let found = fs::metadata(path)?;
     // Opening a pipe or a device could block for ever.
-    if !found.is_file() {
-        Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a file"))
-    } else if found.len() > MAX_FILE_BYTES {
-        Err(io::ErrorKind::FileTooLarge.into())
-    } else {
-        fs::read(path)
-    }
+    let other = || io::Error::new(io::ErrorKind::InvalidInput, "it is not a file");
+    found.is_file().then_some(found.len()).ok_or_else(other)
 }
 
 pub(super) fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {

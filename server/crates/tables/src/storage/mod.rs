@@ -1,13 +1,15 @@
-//! Reading and writing whole files, wherever they are.
+//! Reading and writing files, wherever they are.
 
 mod local;
 pub(crate) mod s3;
 
 use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
+use bytes::Bytes;
 use object_store::azure::MicrosoftAzureBuilder;
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::path::Path;
@@ -81,6 +83,21 @@ impl Storage {
                 Ok(object.bytes().await?.into())
             }
         }
+    }
+
+    pub async fn read_range(&self, location: &str, range: Range<u64>) -> io::Result<Bytes> {
+        let size = range.end.checked_sub(range.start).filter(|&size| size <= MAX_FILE_BYTES);
+        let size = size.ok_or(io::ErrorKind::FileTooLarge)?;
+        let bytes = match self.place(location)? {
+            _ if size == 0 => Bytes::new(),
+            Place::Local(path) => {
+                tokio::task::spawn_blocking(move || local::read_range(&path, range.start, size))
+                    .await??
+                    .into()
+            }
+            Place::Bucket(bucket, path) => bucket.get_range(&path, range).await?,
+        };
+        (bytes.len() as u64 == size).then_some(bytes).ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 
     pub async fn exists(&self, location: &str) -> io::Result<bool> {

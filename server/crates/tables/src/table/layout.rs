@@ -25,8 +25,8 @@ pub(super) struct PartitionSpec {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct PartitionField {
-    name: String,
-    field_id: Option<i32>,
+    pub name: String,
+    pub field_id: Option<i32>,
     #[serde(flatten)]
     pub term: Term,
 }
@@ -68,10 +68,10 @@ enum NullOrder {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct Term {
-    transform: String,
+    pub transform: String,
     /// Format 3 has `source-ids` in its place for a transform of several columns.
     #[serde(skip_serializing_if = "Option::is_none")]
-    source_id: Option<i32>,
+    pub source_id: Option<i32>,
     #[serde(flatten)]
     other: OtherFields,
 }

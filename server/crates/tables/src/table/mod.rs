@@ -3,8 +3,12 @@
 mod change;
 mod create;
 mod describe;
+pub(crate) mod diff;
 mod file;
+mod files;
 mod layout;
+pub(crate) mod merge;
+pub(crate) mod scan;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -206,7 +210,10 @@ impl TableMetadata {
     }
 
     fn spec(&self) -> Result<&PartitionSpec, Problem> {
-        let id = self.default_spec_id;
+        self.spec_by_id(self.default_spec_id)
+    }
+
+    fn spec_by_id(&self, id: i32) -> Result<&PartitionSpec, Problem> {
         let found = self.partition_specs.iter().find(|spec| spec.spec_id == id);
         found.ok_or_else(|| invalid(format!("there is no partition spec {id}")))
     }

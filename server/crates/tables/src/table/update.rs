@@ -393,7 +393,7 @@ fn set_statistics(files: &mut Vec<StatisticsFile>, new: StatisticsFile) {
     files.push(new);
 }
 
-fn log_previous_file(table: &mut TableMetadata, base: &MetadataFile) {
+pub(super) fn log_previous_file(table: &mut TableMetadata, base: &MetadataFile) {
     let setting = table.properties.get("write.metadata.previous-versions-max");
     let limit: usize = setting.and_then(|limit| limit.parse().ok()).unwrap_or(100);
     let entry =

@@ -4,7 +4,9 @@ mod change;
 #[cfg(test)]
 mod tests;
 
-use morag_model::{Payload, Problem, Properties, ViewPointer};
+use std::collections::BTreeSet;
+
+use morag_model::{Aspect, DefinitionChange, Payload, Problem, Properties, ViewPointer};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -12,6 +14,7 @@ pub use change::{ViewChange, ViewDefinition};
 
 use crate::location::next_metadata_file;
 use crate::schema::Schema;
+use crate::table::diff::{column_changes, map_changes};
 use crate::{OtherFields, Writable, invalid};
 
 /// A view's metadata file that is stored, or ready to be. It never changes.
@@ -128,6 +131,36 @@ impl ViewFile {
     /// The engine that wrote the current version, such as `spark 3.5.1`.
     pub fn engine(&self) -> Option<String> {
         crate::engine_in(&self.metadata.version(self.current_version()).ok()?.summary)
+    }
+}
+
+impl ViewFile {
+    pub fn definition_changes(
+        old: Option<&Self>,
+        new: Option<&Self>,
+    ) -> Result<Vec<DefinitionChange>, Problem> {
+        let parts = |side: Option<&Self>| {
+            let Some(view) = side.map(|file| &file.metadata) else { return Ok(Default::default()) };
+            let version =
+                view.versions.iter().find(|version| version.version_id == view.current_version_id);
+            let schema = view.schemas.iter().find(|schema| {
+                version.is_some_and(|version| version.schema_id == schema.schema_id)
+            });
+            let forms = version.into_iter().flat_map(|version| &version.representations);
+            let sql: Properties =
+                forms.filter_map(|form| form.dialect.clone().zip(form.sql.clone())).collect();
+            Ok::<_, Problem>((
+                schema.map(Schema::columns).transpose()?.unwrap_or_default(),
+                sql,
+                view.properties.clone(),
+            ))
+        };
+        let (old, new) = (parts(old)?, parts(new)?);
+        // Engines number a view's columns afresh each time.
+        let mut changes = column_changes(&old.0, &new.0, &BTreeSet::new());
+        changes.extend(map_changes(Aspect::Sql, &old.1, &new.1));
+        changes.extend(map_changes(Aspect::Property, &old.2, &new.2));
+        Ok(changes)
     }
 }
 
