@@ -67,14 +67,15 @@ def test_a_deleted_branch_comes_back_through_the_reflog(server):
 def test_a_conflict_fails_even_in_a_dry_run(server):
     tables.create(server.iceberg(), "a.t")
     server.ask("branch", "create", "dev")
-    for ref, row in [("main", 1), ("dev", 2)]:
-        tables.append(server.iceberg(ref), "a.t", row)
+    for ref in ("main", "dev"):
+        tables.append(server.iceberg(ref), "a.t", 1)
 
     for flags in ([], ["--dry-run"], ["--dry-run", "--json"]):
         done = server.cli("merge", "dev", "--into", "main", *flags)
         assert done.returncode == 1
-        assert "nothing was written: a.t was changed on both sides" in done.stderr
-    assert json.loads(done.stdout)["conflicts"] == [{"key": "a.t", "kind": "both_changed"}]
+        assert "nothing was written: a.t cannot be merged: both sides added a file" in done.stderr
+    (conflict,) = json.loads(done.stdout)["conflicts"]
+    assert (conflict["key"], conflict["kind"]) == ("a.t", "both_changed")
     assert tables.read(server.iceberg(), "a.t") == [1]
 
 
@@ -86,9 +87,9 @@ def test_a_revert_with_one_conflict_undoes_nothing(server):
     for name in ("a.t", "a.u"):
         tables.append(server.iceberg("dev"), name, 2)
     server.ask("merge", "dev", "--into", "main")
-    tables.append(main, "a.u", 3)
+    main.load_table("a.u").delete("id = 2")
 
-    assert "a.u was changed on both sides" in server.cli("revert", "main~1", "--on", "main").stderr
+    assert "a.u cannot be merged" in server.cli("revert", "main~1", "--on", "main").stderr
     assert tables.read(main, "a.t") == [1, 2]
 
 

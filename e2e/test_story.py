@@ -115,20 +115,21 @@ def test_write_on_a_branch_review_merge_revert_and_crash(server_on_each_database
     lanes = [commits.nth(index).locator("circle").get_attribute("cx") for index in (0, 1)]
     assert lanes[0] != lanes[1]
 
-    # Two branches append to one table: a named conflict, and nothing is written.
+    # Two branches run the same load: a named conflict, and nothing is written.
     for name in ("etl/left", "etl/right"):
         server.ask("branch", "create", name, token=secret)
         server.iceberg(name, secret).load_table("sales.orders").append(ORDERS)
     server.iceberg("etl/right", secret).create_namespace("harmless")
     page = tab.open("/compare?source=etl/right&target=etl/left")
-    expect(page.get_by_role("list", name="Conflicts")).to_have_text(
-        "sales.orders was changed on both sides"
+    expect(page.get_by_role("list", name="Conflicts")).to_contain_text(
+        "sales.orders cannot be merged: both sides added a file"
     )
     expect(page.get_by_role("button", name="Merge into etl/left")).to_be_disabled()
     head = server.head("etl/left")
     refused = server.http("POST", f"{REPO}/merge", json={"source": "etl/right", "into": "etl/left"})
     assert refused.status_code == 409
-    assert refused.json()["conflicts"] == [{"key": "sales.orders", "kind": "both_changed"}]
+    (conflict,) = refused.json()["conflicts"]
+    assert (conflict["key"], conflict["kind"]) == ("sales.orders", "both_changed")
     assert server.head("etl/left") == head
 
     # A click reverts the merge, and history keeps both commits.

@@ -107,12 +107,12 @@ def test_a_conflict_that_arises_after_the_preview_is_named(server, admin):
     server.ask("branch", "create", "dev")
     tables.append(server.iceberg("dev"), "a.t", 1)
     page = admin.open("/compare?source=dev")
-    tables.append(server.iceberg(), "a.t", 2)
+    tables.append(server.iceberg(), "a.t", 1)
 
     page.get_by_role("button", name="Merge into main").click()
 
-    expect(page.get_by_role("alert")).to_contain_text("a.t was changed on both sides")
-    assert tables.read(server.iceberg(), "a.t") == [2]
+    expect(page.get_by_role("alert")).to_contain_text("a.t cannot be merged")
+    assert tables.read(server.iceberg(), "a.t") == [1]
 
 
 def test_a_rollback_notices_that_the_branch_has_moved(server, admin):
@@ -122,7 +122,7 @@ def test_a_rollback_notices_that_the_branch_has_moved(server, admin):
     page = admin.open("/commit?ref=main~1")
     dialog = page.get_by_role("dialog")
     page.get_by_role("button", name="Roll back to here").click()
-    expect(dialog.get_by_role("listitem")).to_have_text("modifieda.tdata")
+    expect(dialog.get_by_role("listitem")).to_have_text("modifieda.tdataSee changes")
     tables.append(main, "a.t", 3)
 
     dialog.get_by_role("button", name="Roll back").click()

@@ -73,3 +73,17 @@ def test_a_team_works_on_branches_in_sql(server, sql):
     sql("ALTER TABLE nba.stats RENAME TO nba.scores")
     assert sql("SELECT * FROM nba.rich") == [("ed",)]
     assert sorted(row[1] for row in sql("SHOW TABLES IN nba")) == ["salaries", "scores"]
+
+
+def test_merge_branch_merges_inside_a_table(sql):
+    sql("CREATE NAMESPACE a")
+    sql("CREATE TABLE a.t (id int) USING iceberg")
+    sql("INSERT INTO a.t VALUES (0)")
+    sql("CREATE BRANCH dev IN lake")
+    for first in (1, 3):
+        sql(f"INSERT INTO a.t VALUES ({first})")
+        sql(f"INSERT INTO a.`t@dev` VALUES ({first + 1})")
+        sql("MERGE BRANCH dev INTO main IN lake")
+
+    sql("DELETE FROM a.t WHERE id = 2")
+    assert sql("SELECT * FROM a.t ORDER BY id") == [(0,), (1,), (3,), (4,)]

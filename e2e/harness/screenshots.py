@@ -16,6 +16,8 @@ PAGES = {
     "table": "/table?ref=feature/loyalty&key=crm.customers",
     "branches": "/branches",
     "compare": f"/compare?source=daily/{datetime.now(UTC).date()}",
+    "table-diff": "/table-diff?to=feature/loyalty&key=crm.customers",
+    "sql": "/sql?query=SHOW TABLES",
     "commit": "/commit?ref=main",
     "tokens": "/tokens",
     "branch": "/branch?name=main",

@@ -9,6 +9,7 @@ use morag_model::{Conflict, ConflictKind, Key, Revision, Side};
 use super::changes::{MAX_SHOWN, rest};
 use super::{Icon, Symbol};
 use crate::links;
+use crate::task::Task;
 
 /// The conflicts that have come up so far, and what the user has chosen.
 #[derive(Clone, Copy)]
@@ -22,7 +23,18 @@ impl Resolutions {
         Self { conflicts: RwSignal::new(conflicts), chosen: RwSignal::default() }
     }
 
-    /// One choice can bring up another conflict.
+    /// A choice, or a commit since the preview, can bring up more conflicts.
+    pub fn take_over_from(self, task: Task) {
+        Effect::new(move || {
+            let Some(problem) = task.problem.get() else { return };
+            let known = self.conflicts.read_untracked().len();
+            self.add(&problem.conflicts);
+            if self.conflicts.read_untracked().len() > known {
+                task.problem.set(None);
+            }
+        });
+    }
+
     pub fn add(self, more: &[Conflict]) {
         let is_new = |conflict: &&Conflict| {
             self.conflicts.read_untracked().iter().all(|known| known.key != conflict.key)

@@ -124,9 +124,7 @@ fn MergeButton(
 ) -> impl IntoView {
     let (task, toast, navigate) = (Task::new(), expect_context::<Toast>(), use_navigate());
     let label = format!("Merge into {into}");
-    Effect::new(move || {
-        task.problem.read().iter().for_each(|problem| resolutions.add(&problem.conflicts))
-    });
+    resolutions.take_over_from(task);
     let merge = move |_| {
         let resolutions = resolutions.chosen();
         // To take a side would also drop what has landed since the preview.

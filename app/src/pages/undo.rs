@@ -99,9 +99,7 @@ fn Preview(undo: Undo, commit: Revision, branch: RefName, open: RwSignal<bool>) 
             preview.set(Some(outcome));
         }
     });
-    Effect::new(move || {
-        task.problem.read().iter().for_each(|problem| resolutions.add(&problem.conflicts))
-    });
+    resolutions.take_over_from(task);
     // None at all stands for the whole catalog.
     let chosen_keys = move || -> Vec<Key> {
         let all = preview.get().and_then(Result::ok).filter(|_| !spared.read().is_empty());

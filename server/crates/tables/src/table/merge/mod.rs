@@ -8,6 +8,7 @@ mod columns;
 mod definition;
 mod lineage;
 mod replay;
+mod row_ids;
 mod sequence;
 mod work;
 
@@ -144,6 +145,10 @@ async fn replay<'a>(mut start: Replay<'a>, source: &Work<'_>) -> Result<Replay<'
         }
     }
     if !source.net.is_empty() {
+        row_ids::check_sum(source, start.table.next_row_id, start.columns)?;
+        // Its files may hold any of the IDs that the source has handed out.
+        let next = start.table.next_row_id;
+        start.table.next_row_id = next.and(next.max(source.now.table.next_row_id));
         start.apply(&source.squashed(), &source.marks).await?;
     }
     Ok(start)

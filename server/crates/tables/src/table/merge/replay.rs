@@ -6,13 +6,13 @@ use std::sync::Arc;
 use morag_model::{Problem, Properties};
 use uuid::Uuid;
 
-use super::conflict;
 use super::definition::Ids;
 use super::lineage::Marks;
 use super::sequence::{Numbers, Scene};
 use super::work::Step;
+use super::{conflict, row_ids};
 use crate::manifest::{Entry, FileKind, ManifestFile, ManifestList, Status};
-use crate::table::files::{ColumnTypes, DeleteIndex, Delta, File, State};
+use crate::table::files::{ColumnTypes, Delta, File, State};
 use crate::table::{MAIN, METADATA_PATH, Snapshot, SnapshotRef, TableMetadata};
 use crate::{OtherFields, TableFiles, invalid, now_ms};
 
@@ -118,7 +118,9 @@ impl Replay<'_> {
         {
             return Err(conflict(format!("both sides added {path}")));
         }
-        self.check_row_ids(step, &scene)?;
+        if !self.is_own_past {
+            row_ids::check_step(step, &scene, self.columns)?;
+        }
         numbers.fit_to_deletes(self.files, self.columns, step, &scene).await?;
         changed.extend(numbers.raised.values());
         let mut paths: Vec<_> =
@@ -126,34 +128,6 @@ impl Replay<'_> {
         paths.sort();
         paths.dedup();
         Ok(paths)
-    }
-
-    /// A rewritten file holds the IDs that its rows had on the source, and cannot be given others.
-    fn check_row_ids(&self, step: &Step, scene: &Scene) -> Result<(), Problem> {
-        if self.is_own_past
-            || step.replaces_partitions()
-            || step.delta.added_data().next().is_none()
-        {
-            return Ok(());
-        }
-        let by_position =
-            step.delta.added.values().filter(|file| file.entry.kind == FileKind::PositionDeletes);
-        let deletes = DeleteIndex::new(by_position.cloned(), self.columns);
-        let edited =
-            scene.theirs.values().filter(|file| file.is_data() && !deletes.near(file).is_empty());
-        let is_renumbered = |file: &File| {
-            file.entry.first_row_id.is_some()
-                && scene
-                    .ours
-                    .get(&file.id())
-                    .is_some_and(|own| own.entry.first_row_id != file.entry.first_row_id)
-        };
-        if step.delta.removed.values().chain(edited).any(is_renumbered) {
-            return Err(conflict(
-                "the source rewrote rows whose row IDs the target has given to other rows",
-            ));
-        }
-        Ok(())
     }
 
     fn add_files(
