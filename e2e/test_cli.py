@@ -27,7 +27,12 @@ def test_branch_merge_revert_and_roll_back(server):
     assert "3 ahead, 0 behind" in output(server, "branch", "list")
     assert [tag["name"] for tag in server.ask("tag", "list")] == ["v1"]
     assert output(server, "diff", "main", "etl/x") == "A  table  a.new\nM  table  a.old\n"
-    assert output(server, "diff", "etl/x", "v1", "--table", "a.new") == "D  table  a.new\n"
+    assert output(server, "diff", "etl/x", "v1", "--table", "a.new").splitlines()[:4] == [
+        "D  table  a.new",
+        "",
+        "a.new",
+        "  - column id: long",
+    ]
     assert output(server, "diff", "main", "v1", "--table", "a.old") == ""
     assert output(server, "log", "etl/x", "-n", "1").endswith("  admin  Append 1 row to a.old\n")
 

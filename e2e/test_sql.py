@@ -185,9 +185,59 @@ def test_it_reads_and_writes_no_other_file_or_url(server, main, tmp_path):
     assert (out.exists(), server.head("main")) == (False, head)
 
 
-def test_a_multiset_operation_is_refused_rather_than_miscounted(server):
-    query = "SELECT * FROM ((VALUES (1), (1), (1), (2)) EXCEPT ALL (VALUES (1)))"
-    assert "EXCEPT ALL is not supported" in refusal(server, query)
+def test_what_the_engine_would_get_wrong_is_refused(server, main):
+    for query, cause in [
+        ("(VALUES (1), (1), (1), (2)) EXCEPT ALL (VALUES (1))", "EXCEPT ALL"),
+        ("SELECT id FROM events a FULL JOIN events b USING (id)", "coalesce the keys"),
+        ("SELECT 1 FROM events WHERE id NOT IN (SELECT kind FROM events) OR id = 1", "NOT EXISTS"),
+        ("SELECT 1 FROM events WHERE id NOT IN (3, NULL)", "IS NULL"),
+        ('SELECT 1 FROM "events"@dev', "one pair of quotes"),
+        ("SELECT 1 FROM events TABLESAMPLE (0 PERCENT)", "TABLESAMPLE"),
+        ("SELECT id * 9223372036854775807 FROM events", "overflow"),
+        ("SELECT array_repeat(1, 4611686018427387904)", "could not run this"),
+        ("MERGE BRANCH main IN main", "use INTO"),
+        (";" * 60_000 + " " * 60_000, "error: "),
+    ]:
+        assert cause in refusal(server, query), query[:80]
+    query = "SELECT id + 1 FROM events WHERE id NOT IN (SELECT 10) GROUP BY id + 1 ORDER BY 1"
+    assert sql(server, query) == [(12,), (21,)]
+
+
+def test_a_number_equals_its_literal(server):
+    prices = ["129.95", "0.10", "19.99", "1234567.89"]
+    numbers = {"decimal": (Decimal, pa.decimal128(10, 2)), "double": (float, pa.float64())}
+    numbers["float"] = (float, pa.float32())
+    data = pa.table({n: pa.array(map(parse, prices), kind) for n, (parse, kind) in numbers.items()})
+    server.iceberg().create_namespace("a")
+    server.iceberg().create_table("a.t", data.schema).append(data)
+
+    forms = [
+        f'"{name}" {form}'
+        for name in numbers
+        for form in ("= X", "IN (X, 7.5, 8, 9)", "BETWEEN X AND X")
+    ]
+    conditions = [form.replace("X", price) for form in forms for price in prices]
+    counts = [f"count(*) FILTER (WHERE {one}) AS c{index}" for index, one in enumerate(conditions)]
+    assert sql(server, f"SELECT {', '.join(counts)} FROM t") == [(1,) * len(counts)]
+    assert sql(server, 'SELECT count(*) FROM t WHERE "decimal" = "double" AND "double" < 1e30') == [
+        (4,)
+    ]
+
+
+def test_times_far_from_today_are_read_and_compared(server):
+    times = [dt.datetime(1, 1, 1), dt.datetime(9999, 12, 31)]
+    data = pa.table({"at": pa.array(times, pa.timestamp("us"))})
+    server.iceberg().create_namespace("a")
+    table = server.iceberg().create_table("a.t", data.schema)
+    table.append(data)
+    (file,) = snapshots.live_files(table)
+    path = Path(file.file_path.removeprefix("file://"))
+    legacy = path.with_name("int96.parquet")
+    pq.write_table(pq.read_table(path), legacy, use_deprecated_int96_timestamps=True)
+    file[1], file[5] = f"file://{legacy}", legacy.stat().st_size
+    snapshots.commit(table, "append", [file])
+
+    assert sql(server, "SELECT at FROM t WHERE at = '9999-12-31'") == [("9999-12-31T00:00:00",)] * 2
 
 
 def test_limits_end_the_query_and_not_the_server(new_server):

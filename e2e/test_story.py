@@ -89,7 +89,9 @@ def test_write_on_a_branch_review_merge_revert_and_crash(server_on_each_database
     expect(commits.first).to_contain_text("token:nightly")
     compare_with_main(page, "etl/today")
     changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
-    expect(changes).to_have_text(["addedsales", "addedsales.customers", "addedsales.orders"])
+    expect(changes).to_have_text(
+        ["addedsales", "addedsales.customersSee changes", "addedsales.ordersSee changes"]
+    )
     for name, columns, count in [
         ("sales.orders", ["order_idlong", r"totaldecimal\(10, ?2\)"], 3),
         ("sales.customers", ["customer_idlong", "namestring"], 2),

@@ -139,7 +139,11 @@ def test_a_rewritten_job_is_proved_equal_whatever_its_ids_and_order(server):
 
     server.ask("branch", "create", "dev")
     build("main", fields, found)
-    build("dev", fields[::-1], [found[1], found[0] | {"map": [("l", 2), ("k", 1)]}])
+    build(
+        "dev",
+        [fields[2], ("at", pa.struct(list(point)[::-1])), fields[0]],
+        [found[1], found[0] | {"map": [("l", 2), ("k", 1)]}],
+    )
     assert verdict(server) == 0
 
     server.iceberg("dev").drop_table("a.t")
@@ -154,6 +158,68 @@ def test_a_column_that_is_dropped_and_added_again_has_lost_its_values(server, de
     dev.table.update_schema().add_column("kind", LongType()).commit()
 
     assert (diff(server, "--rows", "--by", "id")["rows"]["changed"], verdict(server)) == (4, 1)
+
+
+def test_a_column_that_is_added_again_with_its_values_holds_the_same_data(server, dev):
+    found = dev.read()
+    dev.table.update_schema().delete_column("kind").commit()
+    dev.table.update_schema().add_column("kind", LongType()).commit()
+    dev.table.overwrite(dev.arrow(dev.table, found))
+
+    assert verdict(server) == 0
+
+
+def test_two_defaults_for_one_new_column_are_different_data(server, dev):
+    for branch, default in [("main", "EUR"), ("dev", "USD")]:
+        fields = dev.table.schema().model_dump(mode="json")["fields"][:3]
+        new = {
+            "id": 4,
+            "name": "c",
+            "type": "string",
+            "required": False,
+            "initial-default": default,
+        }
+        updates = [
+            {"action": "upgrade-format-version", "format-version": 3},
+            {"action": "add-schema", "schema": {"type": "struct", "fields": [*fields, new]}},
+            {"action": "set-current-schema", "schema-id": -1},
+        ]
+        path = f"/iceberg/v1/{branch}/namespaces/a/tables/events"
+        assert server.http("POST", path, json={"requirements": [], "updates": updates}).ok
+
+    assert sample(diff(server, "--rows", "--by", "id"))[0] == (
+        [10, 1, 0, "EUR"],
+        [10, 1, 0, "USD"],
+        1,
+    )
+
+
+def test_a_token_that_may_not_see_everything_proves_nothing(server, dev):
+    dev.append(rows(1, 12))
+    token = server.token("narrow", "reader:main", "reader:dev:hr.*")
+
+    done = server.cli("diff", "main", "dev", "--rows", "--exit-code", token=token)
+
+    assert (done.returncode, "a rule may hide others" in done.stderr) == (2, True)
+    assert server.cli("diff", "main", "dev", "--exit-code", "--url", "nonsense").returncode == 2
+
+
+def test_tables_larger_than_its_memory_are_compared(new_server):
+    server, count = new_server("--query-memory", "256").start(), 3000
+    server.ask("branch", "create", "dev")
+    for branch in ("main", "dev"):
+        catalog = server.iceberg(branch)
+        catalog.create_namespace("a")
+        texts = [f"{id}" * 25_000 if id else branch for id in range(count)]
+        data = pa.table({"id": range(count), "text": texts, "f": [float("nan")] * count})
+        table = catalog.create_table(
+            "a.t", data.schema, properties={"write.target-file-size-bytes": "9000000"}
+        )
+        table.append(data)
+
+    assert sample(diff(server, "--rows", "--by", "id")) == [
+        ([0, "main", "NaN"], [0, "dev", "NaN"], 1)
+    ]
 
 
 def test_a_views_sql_is_compared(server, main):

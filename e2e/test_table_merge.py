@@ -260,8 +260,119 @@ def test_one_field_id_for_two_columns_merges_until_the_source_writes_under_it(ma
 
     assert main.read()[0] == rows(1, 1, ours=7)[0] | {"theirs": None}
     assert "field ID 4 for different columns, ours and other" in main.conflict(late)
+    dev.table.transaction().set_properties(a="1").commit_transaction()
+    main.merge(dev)
     dev.append(rows(1, 3, theirs=9))
     assert "field ID 4 for different columns" in main.conflict(dev)
+
+
+def test_a_branch_that_caught_up_does_not_swap_mains_field_ids_unasked(main, dev):
+    add_column(main, "ours")
+    add_column(dev, "theirs")
+    dev.merge(main)
+
+    assert "ours and theirs; stop the target's writers" in main.conflict(dev)
+    main.merge(dev, "--take-source", "a.events")
+    assert main.table.schema().column_names[3:] == ["theirs", "ours"]
+
+
+def test_a_picked_file_without_statistics_keeps_its_field_id_taken(main, dev):
+    other = main.fork("other")
+    add_column(dev, "x")
+    table = dev.table
+    (file,) = snapshots.data_files(table, dev.arrow(table, rows(1, 1, x=7)))
+    for name in (
+        "column_sizes",
+        "value_counts",
+        "null_value_counts",
+        "lower_bounds",
+        "upper_bounds",
+    ):
+        getattr(file, name).clear()
+    snapshots.commit(table, "append", [file])
+    main.server.ask("cherry-pick", "dev", "--on", "other")
+    add_column(main, "y")
+
+    assert "the source has written files under it" in main.conflict(other)
+
+
+def test_rows_that_were_rewritten_without_a_column_do_not_lose_it_silently(main, dev):
+    dev.table.update_schema().delete_column("kind").commit()
+    drop = main.server.head("dev")
+    dev.delete(10)
+
+    assert "lacked the column kind" in main.refusal("cherry-pick", "dev", "--on", "main")
+    assert "lacked the column kind" in dev.refusal("revert", drop, "--on", "dev")
+
+
+def test_a_picked_column_is_not_compacted_away(main, dev):
+    add_column(dev, "x")
+    dev.append(rows(1, 1, x=7))
+    main.server.ask("cherry-pick", "dev", "--on", "main")
+    main.compact(1)
+
+    assert "the target rewrote rows while it lacked the column x" in main.conflict(dev)
+
+
+def test_removing_old_schemas_does_not_block_a_merge(main):
+    main.table.update_schema().rename_column("kind", "sort").commit()
+    dev, path = main.fork("dev"), "/iceberg/v1/main/namespaces/a/tables/events"
+    update = {"action": "remove-schemas", "schema-ids": [0]}
+    assert main.server.http("POST", path, json={"requirements": [], "updates": [update]}).ok
+    dev.append([{"id": 1, "day": 1, "sort": 5}])
+
+    main.merge(dev)
+
+    assert main.read()[0] == {"id": 1, "day": 1, "sort": 5}
+
+
+def test_a_revert_brings_no_null_back_into_a_required_column(main):
+    main.append([{"id": 1, "day": 1, "kind": None}])
+    main.delete_by_position(1, [1])
+    with main.table.update_schema(allow_incompatible_changes=True) as schema:
+        schema.update_column("kind", required=True)
+
+    assert "it would be required" in main.refusal("revert", "main~1", "--on", "main")
+
+
+def test_an_append_stays_an_append_when_its_branch_has_also_reverted(main):
+    main.append(rows(1, 1))
+    dev = main.fork("dev")
+    main.server.ask("revert", "dev", "--on", "dev")
+    dev.append(rows(2, 2))
+    main.append(rows(3, 3))
+
+    main.merge(dev)
+
+    assert [one.summary.operation.value for one in main.lineage()[-2:]] == ["delete", "append"]
+    assert ids(main)[:3] == [2, 3, 10]
+
+
+def test_a_compaction_or_a_new_spec_is_not_taken_for_an_overwrite(main, dev):
+    other = main.fork("other")
+    dev.compact(1)
+    dev.append(rows(1, 1))
+    other.table.update_spec().add_identity("kind").commit()
+    other.delete(20)
+    main.append(rows(2, 2))
+
+    main.server.ask("cherry-pick", "dev", "--on", "main")
+    main.merge(other)
+
+    assert ids(main) == [1, 2, 10, 11, 12, 21, 22]
+
+
+def test_a_hidden_tables_rows_do_not_follow_it_to_an_older_name(server, main):
+    eve, before = server.user("eve", "reader:main", "writer:dev"), server.head("main")
+    main.catalog.create_namespace("hr")
+    main.catalog.rename_table("a.events", "hr.pay")
+    server.ask("rule", "deny", "eve", "reader:main:hr")
+    Events(server, name="hr.pay").append(rows(1, 999))
+    server.ask("branch", "create", "dev", "--from", before, token=eve)
+
+    done = server.cli("cherry-pick", "main", "--on", "dev", token=eve)
+
+    assert ("lacks the reader role" in done.stderr, server.head("dev")) == (True, before)
 
 
 def test_definitions_merge_with_each_other_and_with_rows(main, dev):

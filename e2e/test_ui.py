@@ -143,7 +143,10 @@ def test_the_two_kinds_of_comparison(server, admin):
     tables.create(server.iceberg(), "a.later")
     page = admin.open("/compare")
     changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
-    added, removed = "addeda.newrenamed from a.old", "removeda.oldrenamed to a.new"
+    added, removed = (
+        "addeda.newrenamed from a.oldSee changes",
+        "removeda.oldrenamed to a.newSee changes",
+    )
 
     page.get_by_label("Source").select_option("dev")
     expect(changes).to_have_text([added, removed])

@@ -141,6 +141,9 @@ def test_a_replaced_table_conflicts_with_a_changed_one(lake):
     lake.spark(f"REPLACE TABLE {table.dev} USING iceberg AS SELECT 1 id, 1 day, 1 v")
 
     assert "the source replaced the table" in table.conflict()
+    replaced = lake.server.iceberg(BRANCH).load_table(table.main)
+    replaced.maintenance.expire_snapshots().by_id(replaced.snapshots()[0].snapshot_id).commit()
+    assert "the source replaced the table" in table.conflict()
 
 
 @pytest.mark.parametrize("version", [2, 3])

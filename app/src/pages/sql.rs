@@ -71,9 +71,7 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
     Ok(view! {
         <PageHeading title="SQL"><RefSelect label="At" current=Some(revision.get_value()) link /></PageHeading>
         <form class="console" aria-label="SQL" on:submit=submit>
-            <textarea aria-label="Statement" rows="7" spellcheck="false" required placeholder="SHOW TABLES" bind:value=statement on:keydown=shortcut>
-                {statement.get_untracked()}
-            </textarea>
+            <textarea aria-label="Statement" rows="7" spellcheck="false" required placeholder="SHOW TABLES" bind:value=statement on:keydown=shortcut></textarea>
             <div class="controls">
                 <button class="primary" disabled=move || hydration.is_busy() || is_running() title="Ctrl+Enter">"Run"</button>
                 <button type="button" disabled=move || !is_running() on:click=move |_| request.cancel()>"Cancel"</button>

@@ -172,7 +172,7 @@ fn changed_rows(diff: &RowDiff) -> AnyView {
         Some(format!("{} read.", counted(diff.files_read, "file"))),
         (!diff.key.is_empty()).then(|| format!("Paired by {}.", diff.key.join(", "))),
         (!diff.left_out.is_empty()).then(|| format!("Not compared: {}.", diff.left_out.join(", "))),
-        diff.has_more.then(|| format!("The first {} are shown.", diff.sample.len())),
+        diff.has_more.then(|| format!("{} are shown.", diff.sample.len())),
     ];
     let grid = (!diff.sample.is_empty()).then(|| {
         view! {

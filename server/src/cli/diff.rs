@@ -1,6 +1,6 @@
 //! `morag diff`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use morag_model::wording::{counted, grouped};
 use morag_model::{
@@ -38,7 +38,7 @@ pub struct DiffArgs {
     limit: usize,
     /// Exit with 1 if they differ, and with 2 on an error; with --rows, only data counts
     #[arg(long)]
-    exit_code: bool,
+    pub exit_code: bool,
 }
 
 #[derive(Serialize)]
@@ -51,19 +51,11 @@ struct Report {
 
 impl DiffArgs {
     pub async fn run(self, client: &Client, out: Output) -> Result<()> {
-        let outcome = async {
-            let report = self.compare(client).await?;
-            // A reader that has had enough must not change the verdict.
-            let shown = out.show(&report, |report| self.lines(report));
-            ensure!(!(self.exit_code && report.differs), Exit(1));
-            shown
-        };
-        outcome.await.map_err(|error| {
-            match self.exit_code && !error.is::<Exit>() && !crate::is_broken_pipe(&error) {
-                true => error.context(Exit(2)),
-                false => error,
-            }
-        })
+        let report = self.compare(client).await?;
+        // A reader that has had enough must not change the verdict.
+        let shown = out.show(&report, |report| self.lines(report));
+        ensure!(!(self.exit_code && report.differs), Exit(1));
+        shown
     }
 
     fn depth(&self) -> Option<Depth> {
@@ -106,7 +98,10 @@ impl DiffArgs {
                 by: self.by.clone(),
                 limit: Some(self.limit),
             };
-            let table: TableDiff = client.get("/table-diff", &params).await?;
+            let table: TableDiff = client
+                .get("/table-diff", &params)
+                .await
+                .with_context(|| format!("cannot compare {key}"))?;
             // A renamed table comes up under both its names.
             if !tables
                 .iter()
@@ -122,6 +117,10 @@ impl DiffArgs {
             }
             false => !keys.changes.is_empty(),
         };
+        ensure!(
+            differs || !keys.is_partial || self.table.is_some() || !self.exit_code,
+            "the tables that you may read do not differ, but a rule may hide others; name one with --table"
+        );
         Ok(Report { keys, tables, differs })
     }
 
@@ -141,9 +140,15 @@ impl DiffArgs {
             lines.extend([
                 String::new(),
                 format!(
-                    "{} and {} hold the same data",
+                    "{} and {} hold the same data{}",
                     self.from.abbreviated(),
-                    self.to.abbreviated()
+                    self.to.abbreviated(),
+                    match &self.table {
+                        Some(key) => format!(" in {key}"),
+                        None if report.keys.is_partial =>
+                            " in the tables that you may read".to_owned(),
+                        None => String::new(),
+                    }
                 ),
             ]);
         }

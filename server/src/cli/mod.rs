@@ -145,7 +145,14 @@ impl Cli {
                 args.run(&self.connection.url, Output { json: self.connection.json }).await
             }
             Command::QueryWorker => Ok(morag_query::work().await?),
-            Command::Client(command) => command.run(self.connection).await,
+            Command::Client(command) => {
+                let one_means_differs =
+                    matches!(&command, ClientCommand::Diff(args) if args.exit_code);
+                command.run(self.connection).await.map_err(|error| {
+                    let is_failure = !error.is::<Exit>() && !crate::is_broken_pipe(&error);
+                    if one_means_differs && is_failure { error.context(Exit(2)) } else { error }
+                })
+            }
         }
     }
 }
@@ -179,11 +186,9 @@ impl ClientCommand {
         };
         match outcome.as_ref().err().and_then(anyhow::Error::downcast_ref::<Problem>) {
             Some(problem) if problem.code == ProblemCode::Unauthenticated && token.is_none() => {
-                let hint = anyhow::anyhow!(
+                anyhow::bail!(
                     "authentication is required: set MORAG_TOKEN to a token from {url}/tokens"
-                );
-                let code = outcome.err().and_then(|error| error.downcast::<Exit>().ok());
-                Err(hint.context(code.unwrap_or(Exit(1))))
+                )
             }
             _ => outcome,
         }

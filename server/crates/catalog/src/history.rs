@@ -82,7 +82,8 @@ impl OpenRepo {
         let (from, to) = (self.resolve(from).await?, self.resolve(to).await?);
         let mut changes = self.changes_between(&from, &to).await?;
         changes.retain(|change| !change.is_cosmetic());
-        Ok(Diff { from: from.commit, to: to.commit, changes })
+        let is_partial = !(from.scope.is_everything() && to.scope.is_everything());
+        Ok(Diff { from: from.commit, to: to.commit, is_partial, changes })
     }
 
     /// What is directly in a namespace, or at the top.

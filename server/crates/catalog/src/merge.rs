@@ -35,6 +35,9 @@ impl OpenRepo {
             .await?;
         let scopes = [&source.scope, &target.scope];
         plan.changes.retain(|change| scopes.iter().all(|scope| scope.shows_change(change)));
+        for hidden in plan.borrowed.iter().filter(|entry| !source.scope.shows(&entry.key, false)) {
+            plan.changes.retain(|change| change.after.as_ref() != Some(&hidden.content));
+        }
         plan.conflicts.retain(|conflict| scopes.iter().all(|scope| scope.shows_conflict(conflict)));
 
         let most = divergence.distance.ahead.min(MAX_COMMITS) as usize;

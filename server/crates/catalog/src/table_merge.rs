@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use morag_model::{Change, CommitId, Content, ContentId, Key, MergeRules, Problem, ProblemCode};
+use morag_model::{
+    Change, CommitId, Conflict, ConflictKind, Content, ContentId, Key, MergeRules, Problem,
+    ProblemCode,
+};
 use morag_store::{Ancestor, Contest, Edit, History, Plan, Settlement};
 use morag_tables::{MergedTable, MetadataFile, TableFiles, Writable};
 
@@ -58,8 +61,8 @@ impl<'a> Merger<'a> {
     ) -> Result<(Plan, Vec<Settlement>)> {
         let mut plan = history.plan_with(head, edit, rules, &[], &[]).await.or_problem()?;
         let (mut settlements, mut causes) = (Vec::new(), HashMap::new());
-        if plan.contests.is_empty() || !self.repo.settings().await?.table_merge {
-            return Ok((plan, settlements));
+        if !plan.contests.is_empty() && !self.repo.settings().await?.table_merge {
+            plan.contests.clear();
         }
         for contest in std::mem::take(&mut plan.contests) {
             if scopes[0].shows(&contest.target.key, false)
@@ -77,7 +80,58 @@ impl<'a> Merger<'a> {
         for conflict in &mut plan.conflicts {
             conflict.cause = causes.remove(&conflict.key).or(conflict.cause.take());
         }
+        if matches!(edit, Edit::Merge(_) | Edit::CherryPick(_)) {
+            self.guard_field_ids(&mut plan, rules, scopes).await?;
+        }
         Ok((plan, settlements))
+    }
+
+    /// A table that is taken whole must not give one of the target's field IDs to another column.
+    async fn guard_field_ids(
+        &self,
+        plan: &mut Plan,
+        rules: &MergeRules,
+        scopes: [&Scope; 2],
+    ) -> Result<()> {
+        let is_open = |key: &Key| scopes.iter().all(|scope| scope.shows(key, false));
+        let before = plan
+            .changes
+            .iter()
+            .filter(|change| rules.is_silent_on(&change.key) && is_open(&change.key));
+        let replaced: HashMap<_, _> =
+            before.filter_map(|change| change.before.as_ref()).map(|old| (&old.id, old)).collect();
+        for Change { key, after, .. } in plan
+            .changes
+            .iter()
+            .filter(|change| rules.is_silent_on(&change.key) && is_open(&change.key))
+        {
+            let Some((new, old)) = after
+                .as_ref()
+                .filter(|new| new.table().is_some())
+                .and_then(|new| Some((new, replaced.get(&new.id)?)))
+            else {
+                continue;
+            };
+            let clash = async {
+                let target = self.open(key, old).await?;
+                self.open(key, new).await?.field_id_clash_with(&target)
+            };
+            if let cause @ Some(_) =
+                clash.await.or_else(|problem| as_cause(problem).map(|_| None))?
+            {
+                plan.conflicts.push(Conflict {
+                    key: key.clone(),
+                    kind: ConflictKind::BothChanged,
+                    cause,
+                });
+            }
+        }
+        plan.changes.retain(|change| {
+            plan.conflicts
+                .iter()
+                .all(|conflict| conflict.cause.is_none() || conflict.key != change.key)
+        });
+        Ok(())
     }
 
     /// Only the source has changed the table, but it may have taken the target's snapshots as

@@ -220,6 +220,9 @@ impl OpenRepo {
         for step in &proposal.steps {
             let (plan, settlements) =
                 merger.plan(&mut history, head, &step.0, &proposal.rules, gate.scopes()).await?;
+            if !plan.borrowed.iter().all(|entry| gate.scopes()[1].shows(&entry.key, false)) {
+                return Err(gate.permit().refuse(None));
+            }
             gate.admit(&plan.changes)?;
             report.merged_tables.extend(merged_tables(&plan.changes, &settlements));
             report.changes.extend(plan.changes.iter().cloned());

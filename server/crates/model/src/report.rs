@@ -48,6 +48,8 @@ api_types! {
     pub struct Diff {
         pub from: CommitId,
         pub to: CommitId,
+        /// Whether a rule could be hiding more changes from the caller.
+        pub is_partial: bool,
         pub changes: Vec<Change>,
     }
 

@@ -1,5 +1,7 @@
 //! How a table or a view differs between two commits.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::{CommitId, ContentKind, Key, ResultColumn};
@@ -82,7 +84,7 @@ api_types! {
         pub added: u64,
         pub removed: u64,
         pub changed: u64,
-        /// The first of them, in the order of their values.
+        /// Some of them, in the order of their values.
         pub sample: Vec<RowChange>,
         pub has_more: bool,
         pub files_read: u64,
@@ -128,16 +130,20 @@ impl RowDiff {
 impl TableDiff {
     /// Whether a query could tell the two sides apart. Only a diff of rows can say no.
     pub fn data_differs(&self) -> bool {
-        let shape = |text: &Option<String>| {
-            text.as_ref().and_then(|text| text.split(' ').next()).map(str::to_owned)
+        // A column that is dropped and added again looks the same.
+        let columns = |side: fn(&DefinitionChange) -> &Option<String>| -> BTreeSet<_> {
+            let changed = self.definition.iter().filter(|change| change.aspect == Aspect::Column);
+            changed
+                .filter_map(|change| Some((&change.name, side(change).as_ref()?.split(' ').next())))
+                .collect()
         };
-        let matters = |change: &DefinitionChange| match change.aspect {
-            Aspect::Column => shape(&change.before) != shape(&change.after),
-            aspect => matches!(aspect, Aspect::Name | Aspect::ColumnName | Aspect::Sql),
+        let matters = |change: &DefinitionChange| {
+            matches!(change.aspect, Aspect::Name | Aspect::ColumnName | Aspect::Sql)
         };
         let has_same_rows =
             self.rows.as_ref().is_some_and(|rows| rows.is_empty() && rows.left_out.is_empty());
         self.from_key != self.to_key
+            || columns(|change| &change.before) != columns(|change| &change.after)
             || self.definition.iter().any(matters)
             || self.kind == ContentKind::Table && !has_same_rows
     }

@@ -1,4 +1,4 @@
-//! Reading rows: SQL and row diffs, with DataFusion.
+//! Reading rows: SQL and row diffs, the first with DataFusion.
 //!
 //! Each job runs in a process of its own, which has no credentials and gets every byte from
 //! the server. A query can then exhaust its memory or be killed, and the catalog goes on.
@@ -9,7 +9,7 @@ mod supervisor;
 mod wire;
 mod worker;
 
-pub use statement::Statement;
+pub use statement::{Parsed, Statement};
 pub use supervisor::{Engine, Limits, OpenTable};
 pub use worker::work;
 

@@ -37,13 +37,22 @@ pub enum Statement {
     ShowTables,
 }
 
+pub struct Parsed {
+    pub statement: Statement,
+    /// What follows `IN`: Spark's name for its catalog, or for `SHOW TABLES` a namespace.
+    pub within: Option<String>,
+}
+
+/// No statement here has more.
+const MAX_WORDS: usize = 32;
+
 /// A word, and whether it was in quotes and so is no keyword.
 struct Words(std::iter::Peekable<std::vec::IntoIter<(String, bool)>>);
 
 impl Words {
     fn split(mut text: &str) -> Self {
         let mut words = Vec::new();
-        loop {
+        while words.len() < MAX_WORDS {
             text = text.trim_start();
             let up_to = |end: &str, from: usize| {
                 text[from..].split_once(end).unwrap_or((&text[from..], ""))
@@ -52,7 +61,6 @@ impl Words {
                 None => break,
                 Some('-') if text.starts_with("--") => up_to("\n", 2).1,
                 Some('/') if text.starts_with("/*") => up_to("*/", 2).1,
-                Some(';') if text[1..].trim().is_empty() => break,
                 Some('`' | '\'' | '"') => {
                     let (word, rest) = up_to(&text[..1], 1);
                     words.push((word.to_owned(), true));
@@ -68,6 +76,7 @@ impl Words {
                 }
             };
         }
+        words.pop_if(|(word, is_quoted)| word == ";" && !*is_quoted);
         Self(words.into_iter().peekable())
     }
 
@@ -115,59 +124,57 @@ impl Words {
         }))
     }
 
-    /// Spark names its catalog. Here there is only one.
-    fn skip_catalog(&mut self) {
-        if self.take("in") {
-            self.0.next();
-        }
+    fn within(&mut self) -> Result<Option<String>, Problem> {
+        let missing = || invalid("the statement ends where a name should be");
+        self.take("in").then(|| self.0.next().map(|(word, _)| word).ok_or_else(missing)).transpose()
     }
 }
 
-impl FromStr for Statement {
+impl FromStr for Parsed {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self, Problem> {
-        let mut words = Words::split(text);
+        let (mut words, mut within) = (Words::split(text), None);
         let verb = words.0.next().map(|(verb, _)| verb.to_ascii_lowercase()).unwrap_or_default();
         let statement = match (verb.as_str(), words.kind()) {
             ("create", Some(kind)) => {
                 let if_absent = words.take("if") && words.take("not") && words.take("exists");
                 let name = words.name()?;
-                words.skip_catalog();
+                within = words.within()?;
                 let from = words.take("from").then(|| words.name()).transpose()?;
-                Self::Create { kind, name, from: words.point(from)?, if_absent }
+                Statement::Create { kind, name, from: words.point(from)?, if_absent }
             }
             ("drop", Some(kind)) => {
                 let if_present = words.take("if") && words.take("exists");
-                Self::Drop { kind, name: words.name()?, if_present }
+                Statement::Drop { kind, name: words.name()?, if_present }
             }
             ("assign", Some(kind)) => {
                 let name = words.optional()?;
                 let to = words.take("to").then(|| words.name()).transpose()?;
-                Self::Assign { kind, name, to: words.point(to)? }
+                Statement::Assign { kind, name, to: words.point(to)? }
             }
-            ("merge", Some(RefKind::Branch)) => Self::Merge {
+            ("merge", Some(RefKind::Branch)) => Statement::Merge {
                 source: words.optional()?,
                 into: words.take("into").then(|| words.name()).transpose()?,
             },
-            ("list", None) if words.take("references") => Self::ListReferences,
-            ("show", None) if words.take("reference") => Self::ShowReference,
-            ("show", None) if words.take("tables") => Self::ShowTables,
+            ("list", None) if words.take("references") => Statement::ListReferences,
+            ("show", None) if words.take("reference") => Statement::ShowReference,
+            ("show", None) if words.take("tables") => Statement::ShowTables,
             ("show", None) if words.take("log") => {
                 let revision = words.optional()?;
-                Self::ShowLog(words.point(revision)?)
+                Statement::ShowLog(words.point(revision)?)
             }
             ("use", None) => {
                 return Err(invalid(
                     "each statement stands alone; choose its ref with --ref, or name it as in \"orders@dev\"",
                 ));
             }
-            _ => return Ok(Self::Query),
+            _ => return Ok(Self { statement: Statement::Query, within }),
         };
-        words.skip_catalog();
+        let within = words.within()?.or(within);
         match words.0.next() {
             Some((word, _)) => Err(invalid(format!("the statement should end before {word:?}"))),
-            None => Ok(statement),
+            None => Ok(Self { statement, within }),
         }
     }
 }
@@ -198,10 +205,11 @@ mod tests {
                 "SHOW LOG dev AT `2026-03-01T00:00:00Z`",
                 Statement::ShowLog(at("dev*2026-03-01T00:00:00Z")),
             ),
+            ("LIST REFERENCES; -- all", Statement::ListReferences),
             ("SELECT 'é; DROP BRANCH x", Statement::Query),
             ("CREATE TABLE t (a int)", Statement::Query),
         ] {
-            assert_eq!(text.parse(), Ok(expected), "{text}");
+            assert_eq!(text.parse::<Parsed>().unwrap().statement, expected, "{text}");
         }
     }
 
@@ -214,7 +222,7 @@ mod tests {
             "MERGE BRANCH a; DROP TAG b",
             "USE REFERENCE dev",
         ] {
-            assert!(text.parse::<Statement>().is_err(), "{text}");
+            assert!(text.parse::<Parsed>().is_err(), "{text}");
         }
     }
 }

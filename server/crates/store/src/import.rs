@@ -140,6 +140,7 @@ impl History {
         let origin = Some(Origin::Import { hash: commit.hash, time: commit.time });
         Ok(Plan {
             contests: Vec::new(),
+            borrowed: Vec::new(),
             changes,
             conflicts: Vec::new(),
             head,

@@ -4,6 +4,7 @@
 //! `iceberg` crate drop such fields, and refuse some of format 3's column types.
 
 mod area;
+mod column_history;
 mod foreign;
 pub mod location;
 mod manifest;

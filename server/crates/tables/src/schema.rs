@@ -1,6 +1,6 @@
 //! The schema of a table or a view. It stays JSON, and is read as a flat list of columns.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use chrono::format::{Parsed, StrftimeItems};
 use morag_model::{Column, Problem};
@@ -61,25 +61,6 @@ pub(crate) fn promotes_to(from: &str, to: &str) -> bool {
                 | ("date", "timestamp" | "timestamp_ns")
         )
         || digits(&from).zip(digits(&to)).is_some_and(|(from, to)| from.0 <= to.0 && from.1 == to.1)
-}
-
-/// A column as it first appeared. Two branches hand out the same field IDs, so an ID alone is no identity.
-#[derive(PartialEq)]
-pub(crate) struct Birth {
-    pub name: String,
-    data_type: String,
-}
-
-pub(crate) fn births(schemas: &[Schema]) -> Result<BTreeMap<i32, Birth>, Problem> {
-    let mut births = BTreeMap::new();
-    for schema in schemas {
-        for Column { id, name, data_type, .. } in schema.columns()? {
-            births
-                .entry(id)
-                .or_insert_with(|| Birth { name, data_type: data_type.replace(' ', "") });
-        }
-    }
-    Ok(births)
 }
 
 /// A top-level field and all that it holds.

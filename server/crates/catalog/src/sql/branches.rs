@@ -1,9 +1,10 @@
 //! The statements about branches and tags. Their results have the columns that Nessie's have.
 
 use morag_model::{
-    CreateRef, Merge, ProblemCode, RefKind, RefName, Reference, ResultColumn, Revision, SqlResult,
+    CreateRef, Key, Merge, ProblemCode, RefKind, RefName, Reference, ResultColumn, Revision,
+    SqlResult,
 };
-use morag_query::Statement;
+use morag_query::{Parsed, Statement};
 
 use crate::{OpenRepo, RefQuery, Result};
 
@@ -31,7 +32,7 @@ fn references(all: impl IntoIterator<Item = Reference>) -> SqlResult {
 impl OpenRepo {
     pub(super) async fn branch_statement(
         &self,
-        statement: Statement,
+        Parsed { statement, within }: Parsed,
         current: Revision,
         limit: usize,
         may_write: bool,
@@ -42,6 +43,16 @@ impl OpenRepo {
                     .because(format!("{current} is not a branch or a tag; name one"))
             })
         };
+        if let Some(name) = within
+            .as_ref()
+            .filter(|_| statement != Statement::ShowTables)
+            .and_then(|name| name.parse().ok())
+            && self.reference(&name).await.is_ok()
+        {
+            return Err(ProblemCode::Invalid.because(format!(
+                "IN names a catalog, and {name} is a ref; use INTO, FROM or TO"
+            )));
+        }
         Ok(match statement {
             Statement::ListReferences => {
                 let page = self
@@ -81,8 +92,18 @@ impl OpenRepo {
                 SqlResult { has_more: page.next.is_some(), ..result(names, rows) }
             }
             Statement::ShowTables => {
-                let found =
-                    self.find_tables(&self.resolve(&current).await?, limit + 1, |_| true).await?;
+                let (at, namespace) = (
+                    self.resolve(&current).await?,
+                    within.map(|name| name.parse::<Key>()).transpose()?,
+                );
+                if let Some(namespace) = &namespace {
+                    self.namespace_at(&at, namespace).await?;
+                }
+                let found = self
+                    .find_tables(&at, limit + 1, |key| {
+                        namespace.is_none() || key.parent() == namespace
+                    })
+                    .await?;
                 let rows = found
                     .iter()
                     .take(limit)

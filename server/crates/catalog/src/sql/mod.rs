@@ -5,7 +5,7 @@ mod branches;
 use morag_model::{
     Content, ContentKind, Entry, Key, MAX_RESULT_ROWS, ProblemCode, Revision, Sql, SqlResult,
 };
-use morag_query::{OpenTable, Statement};
+use morag_query::{OpenTable, Parsed, Statement};
 use tokio::sync::Mutex;
 
 use crate::entries::no_such;
@@ -38,9 +38,9 @@ impl OpenRepo {
         } else if query.len() > MAX_QUERY_BYTES {
             return Err(ProblemCode::Invalid.because("a query may take at most 1 MiB"));
         }
-        match query.parse()? {
-            Statement::Query => {}
-            statement => return self.branch_statement(statement, revision, limit, may_write).await,
+        let parsed: Parsed = query.parse()?;
+        if parsed.statement != Statement::Query {
+            return self.branch_statement(parsed, revision, limit, may_write).await;
         }
         let names = Names { repo: self, revision, namespace, resolved: Mutex::default() };
         names.at(&names.revision).await?;
@@ -90,7 +90,18 @@ impl Names<'_> {
         let (name, revision) =
             self.revision.chosen_in(&last).unwrap_or((&last, self.revision.clone()));
         parts.push(name.to_owned());
-        let (key, content) = self.find(&self.at(&revision).await?, parts).await?;
+        let at = self.at(&revision).await?;
+        let (key, content) = match self.find(&at, parts).await {
+            Err(problem) if problem.code == ProblemCode::NoSuchTable => {
+                let in_capitals =
+                    |key: &Key| key.name() != name && key.name().to_lowercase() == name;
+                let hint = self.repo.find_tables(&at, 1, in_capitals).await?.pop();
+                let hint = hint
+                    .map(|like| format!("; to mean {}, put its name in double quotes", like.key));
+                return Err(problem.code.because(problem.message + &hint.unwrap_or_default()));
+            }
+            outcome => outcome?,
+        };
         if content.kind() == ContentKind::View {
             return Err(ProblemCode::Invalid.because(format!(
                 "{key} is a view, whose SQL is in an engine's own dialect; query its tables"

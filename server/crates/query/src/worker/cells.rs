@@ -32,10 +32,7 @@ pub fn cell(array: &dyn Array, row: usize) -> Result<Value> {
             let keys = items(entries.column(0).clone())?
                 .into_iter()
                 .map(|key| cell_text(&key).unwrap_or_default());
-            let mut pairs: Vec<_> = keys.zip(items(entries.column(1).clone())?).collect();
-            // Two maps are equal in any order.
-            pairs.sort_by(|a, b| a.0.cmp(&b.0));
-            Value::Object(pairs.into_iter().collect())
+            Value::Object(keys.zip(items(entries.column(1).clone())?).collect())
         }
         data_type => {
             let text = ArrayFormatter::try_new(array, &FormatOptions::default())?
@@ -49,9 +46,12 @@ pub fn cell(array: &dyn Array, row: usize) -> Result<Value> {
     })
 }
 
+/// Equal values give equal text.
 pub fn as_json_text(array: &ArrayRef) -> Result<ArrayRef> {
     let text = |row| {
-        Ok(Some(cell(array, row)?).filter(|value| !value.is_null()).map(|value| value.to_string()))
+        let mut value = cell(array, row)?;
+        value.sort_all_objects();
+        Ok((!value.is_null()).then(|| value.to_string()))
     };
     Ok(Arc::new((0..array.len()).map(text).collect::<Result<StringArray>>()?))
 }

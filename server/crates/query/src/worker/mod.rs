@@ -3,8 +3,11 @@
 mod cells;
 mod columns;
 mod deletes;
+mod dialect;
 mod diff;
+mod ledger;
 mod link;
+mod numbers;
 mod parquet_file;
 mod scan;
 mod sql;
@@ -12,6 +15,7 @@ mod sql;
 use std::sync::Arc;
 
 use datafusion::error::DataFusionError;
+use datafusion::execution::FunctionRegistry;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use morag_model::Problem;
@@ -33,6 +37,11 @@ const UNNAMED: &str = "\0";
 
 /// Takes a job from standard input, and ends the process when that is closed.
 pub async fn work() -> std::io::Result<()> {
+    // Unwinding would wait for ever on the thread that reads standard input.
+    std::panic::set_hook(Box::new(|fault| {
+        eprintln!("{}", fault.payload_as_str().unwrap_or_default());
+        std::process::exit(1);
+    }));
     let (link, job) = Link::open().await?;
     let at_most = |limit| Rlimit { current: Some(limit), maximum: Some(limit) };
     // Where the system refuses one of these, the memory pool and the server's clock still hold.
@@ -70,19 +79,23 @@ async fn run(link: Arc<Link>, job: Job) -> Result<Value> {
         .with_memory_pool(Arc::new(datafusion::execution::memory_pool::FairSpillPool::new(
             (job.memory_bytes / 3) as usize,
         )))
-        .with_temp_file_path(job.spill_folder)
+        .with_temp_file_path(&job.spill_folder)
         .with_max_temp_directory_size(MAX_SPILL_BYTES);
     let config = SessionConfig::new()
         .with_default_catalog_and_schema(UNNAMED, UNNAMED)
         .with_target_partitions(
             std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
         )
-        .set_bool("datafusion.sql_parser.map_string_types_to_utf8view", false);
-    let session = SessionContext::new_with_config_rt(config, runtime.build_arc()?);
+        .set_bool("datafusion.sql_parser.map_string_types_to_utf8view", false)
+        .set_bool("datafusion.sql_parser.parse_float_as_decimal", true);
+    let mut session = SessionContext::new_with_config_rt(config, runtime.build_arc()?);
+    session.register_function_rewrite(Arc::new(numbers::Exact))?;
     Ok(match job.task {
         Task::Sql(text) => json!(sql::run(&session, link, &text, job.limit).await?),
         Task::Diff(comparison, key) => {
-            json!(diff::run(&session, link, *comparison, &key, job.limit).await?)
+            let ledger =
+                ledger::Ledger::new(job.memory_bytes / 8, MAX_SPILL_BYTES, job.spill_folder);
+            json!(diff::run(&session, link, *comparison, key, ledger, job.limit).await?)
         }
     })
 }

@@ -1,6 +1,5 @@
 //! One read-only query.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
@@ -13,20 +12,17 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::streaming::StreamingTableExec;
 use datafusion::prelude::{SQLOptions, SessionContext};
 use datafusion::sql::TableReference;
-use datafusion::sql::parser::Statement;
-use datafusion::sql::sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier, Visit, Visitor};
 use futures::TryStreamExt;
 use morag_model::{ResultColumn, SqlResult};
 use morag_tables::{Filter, Limit};
 
 use super::cells::{Budget, cell, type_name};
 use super::columns::Column;
+use super::dialect::{ONLY_QUERIES, check};
 use super::link::Link;
 use super::{Result, UNNAMED, failure, scan};
 use crate::invalid;
 use crate::wire::{Ask, Opened};
-
-const ONLY_QUERIES: &str = "SQL here only reads tables; write with an engine";
 
 #[derive(Debug)]
 struct Table {
@@ -90,40 +86,6 @@ pub async fn run(
         }
     }
     Ok(result)
-}
-
-fn check(statement: &Statement) -> Result<()> {
-    /// DataFusion 54 miscounts duplicates in these.
-    struct Multisets;
-    impl Visitor for Multisets {
-        type Break = SetOperator;
-
-        fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<SetOperator> {
-            let mut parts = vec![&*query.body];
-            while let Some(part) = parts.pop() {
-                if let SetExpr::SetOperation { op, set_quantifier, left, right } = part {
-                    if *op != SetOperator::Union
-                        && matches!(set_quantifier, SetQuantifier::All | SetQuantifier::AllByName)
-                    {
-                        return ControlFlow::Break(*op);
-                    }
-                    parts.extend([&**left, &**right]);
-                }
-            }
-            ControlFlow::Continue(())
-        }
-    }
-    match statement {
-        Statement::Explain(explain) => check(&explain.statement),
-        Statement::Statement(inner) => match (&**inner, inner.visit(&mut Multisets)) {
-            (_, ControlFlow::Break(op)) => Err(failure(invalid(format!(
-                "{op} ALL is not supported; group and count, or use morag diff --rows"
-            )))),
-            (ast::Statement::Query(_) | ast::Statement::ExplainTable { .. }, _) => Ok(()),
-            _ => Err(failure(invalid(ONLY_QUERIES))),
-        },
-        _ => Err(failure(invalid(ONLY_QUERIES))),
-    }
 }
 
 fn register(session: &SessionContext, name: TableReference, table: Table) -> Result<()> {

@@ -9,7 +9,7 @@ mod structure;
 mod three_way;
 
 use morag_model::{
-    Change, CommitId, Conflict, ConflictKind, Content, Key, MergeMode, MergeRules, Origin,
+    Change, CommitId, Conflict, ConflictKind, Content, Entry, Key, MergeMode, MergeRules, Origin,
     RefAction,
 };
 
@@ -46,6 +46,8 @@ pub struct Plan {
     pub conflicts: Vec<Conflict>,
     /// The conflicts that a `Settlement` could remove.
     pub contests: Vec<Contest>,
+    /// The source's tables whose state `changes` may put under another name.
+    pub borrowed: Vec<Entry>,
     pub(crate) head: CommitId,
     pub(crate) roots: Roots,
     pub(crate) merge: Option<PlannedMerge>,
@@ -95,37 +97,44 @@ impl History {
         replacements: &[Replacement],
     ) -> Result<Plan> {
         let mut merge = None;
-        let (action, origin, Outcome { mut changes, mut conflicts, contests }) = match *edit {
-            Edit::Commit(ref changes) => {
-                let (changes, conflicts) = self.check_expectations(head, changes).await?;
-                (RefAction::Commit, None, Outcome { changes, conflicts, ..Outcome::default() })
-            }
-            Edit::Merge(source) => {
-                let bases = &merge.insert(self.planned_merge(source, head).await?).divergence.bases;
-                let mut outcome = self.three_way(bases, head, source, rules, settlements).await?;
-                outcome.changes.retain(|change| rules.mode(&change.key) != MergeMode::Drop);
-                outcome.conflicts.retain(|conflict| rules.mode(&conflict.key) != MergeMode::Drop);
-                (RefAction::Merge, None, outcome)
-            }
-            Edit::CherryPick(commit) => {
-                let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[parent], head, commit, rules, settlements).await?;
-                (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
-            }
-            Edit::Revert(commit) => {
-                if !self.is_ancestor(commit, head).await? {
-                    return Err(StoreError::NotInHistory(commit));
+        let (action, origin, Outcome { mut changes, mut conflicts, contests, borrowed }) =
+            match *edit {
+                Edit::Commit(ref changes) => {
+                    let (changes, conflicts) = self.check_expectations(head, changes).await?;
+                    (RefAction::Commit, None, Outcome { changes, conflicts, ..Outcome::default() })
                 }
-                let parent = self.commit_node(commit).await?.commit.parent;
-                let outcome = self.three_way(&[commit], head, parent, rules, settlements).await?;
-                (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
-            }
-            Edit::Rollback(commit, ref only) => {
-                let changes = self.restoration(head, commit, only).await?;
-                let outcome = Outcome { changes, ..Outcome::default() };
-                (RefAction::Rollback, Some(Origin::Rollback(commit)), outcome)
-            }
-        };
+                Edit::Merge(source) => {
+                    let bases =
+                        &merge.insert(self.planned_merge(source, head).await?).divergence.bases;
+                    let mut outcome =
+                        self.three_way(bases, head, source, rules, settlements).await?;
+                    outcome.changes.retain(|change| rules.mode(&change.key) != MergeMode::Drop);
+                    outcome
+                        .conflicts
+                        .retain(|conflict| rules.mode(&conflict.key) != MergeMode::Drop);
+                    (RefAction::Merge, None, outcome)
+                }
+                Edit::CherryPick(commit) => {
+                    let parent = self.commit_node(commit).await?.commit.parent;
+                    let outcome =
+                        self.three_way(&[parent], head, commit, rules, settlements).await?;
+                    (RefAction::CherryPick, Some(Origin::CherryPick(commit)), outcome)
+                }
+                Edit::Revert(commit) => {
+                    if !self.is_ancestor(commit, head).await? {
+                        return Err(StoreError::NotInHistory(commit));
+                    }
+                    let parent = self.commit_node(commit).await?.commit.parent;
+                    let outcome =
+                        self.three_way(&[commit], head, parent, rules, settlements).await?;
+                    (RefAction::Revert, Some(Origin::Revert(commit)), outcome)
+                }
+                Edit::Rollback(commit, ref only) => {
+                    let changes = self.restoration(head, commit, only).await?;
+                    let outcome = Outcome { changes, ..Outcome::default() };
+                    (RefAction::Rollback, Some(Origin::Rollback(commit)), outcome)
+                }
+            };
 
         if let Edit::Merge(source) | Edit::CherryPick(source) = *edit
             && rules.drops_any()
@@ -145,7 +154,8 @@ impl History {
         }
 
         let roots = self.commit_node(head).await?.roots;
-        let mut plan = Plan { changes, conflicts, contests, head, roots, merge, origin, action };
+        let mut plan =
+            Plan { changes, conflicts, contests, borrowed, head, roots, merge, origin, action };
         if plan.conflicts.is_empty() {
             self.build_trees(&mut plan).await?;
         }

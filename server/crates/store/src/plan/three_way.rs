@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::BoxFuture;
 use morag_model::{
-    Change, CommitId, Conflict, ConflictKind, Content, ContentId, Key, MergeRules, Side,
+    Change, CommitId, Conflict, ConflictKind, Content, ContentId, Entry, Key, MergeRules, Side,
 };
 
 use super::contest::{Contest, Settlement};
@@ -19,6 +19,7 @@ pub(super) struct Outcome {
     pub changes: Vec<Change>,
     pub conflicts: Vec<Conflict>,
     pub contests: Vec<Contest>,
+    pub borrowed: Vec<Entry>,
 }
 
 /// One key's values.
@@ -37,6 +38,7 @@ struct ThreeWay<'a> {
     target: Contents<'a>,
     source: Contents<'a>,
     keys: BTreeMap<Key, Sides>,
+    borrowed: Vec<Entry>,
 }
 
 impl Sides {
@@ -113,6 +115,7 @@ impl ThreeWay<'_> {
             } else if base.is(theirs) || Content::same(Some(ours), Some(theirs)) {
                 target.content
             } else if base.is(ours) {
+                self.borrowed.push(source.clone());
                 source.content
             } else if ours.table().and(theirs.table()).is_none() {
                 continue;
@@ -180,13 +183,24 @@ impl History {
             changed.extend(self.diff(base, source).await?.into_iter().map(|change| change.key));
         }
         let (target, source) = (self.contents(target).await?, self.contents(source).await?);
-        let mut merge = ThreeWay { history: self, bases, target, source, keys: BTreeMap::new() };
+        let mut merge = ThreeWay {
+            history: self,
+            bases,
+            target,
+            source,
+            keys: BTreeMap::new(),
+            borrowed: Vec::new(),
+        };
         merge.load(changed).await?;
         let resolutions = merge.resolutions(rules).await?;
         let rules = &MergeRules { resolutions, ..rules.clone() };
         let contests = merge.follow_tables(rules, settlements).await?;
 
-        let mut outcome = Outcome { contests, ..Outcome::default() };
+        let mut outcome = Outcome {
+            contests,
+            borrowed: std::mem::take(&mut merge.borrowed),
+            ..Outcome::default()
+        };
         for (key, sides) in &merge.keys {
             let Sides { ours, theirs, actual, .. } = sides.clone();
             let is_replaced = ours

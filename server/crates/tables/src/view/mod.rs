@@ -147,8 +147,22 @@ impl ViewFile {
                 version.is_some_and(|version| version.schema_id == schema.schema_id)
             });
             let forms = version.into_iter().flat_map(|version| &version.representations);
-            let sql: Properties =
+            let mut sql: Properties =
                 forms.filter_map(|form| form.dialect.clone().zip(form.sql.clone())).collect();
+            // They say which tables its names mean.
+            let names = version.map(|version| {
+                version
+                    .default_catalog
+                    .iter()
+                    .chain(&version.default_namespace)
+                    .cloned()
+                    .collect::<Vec<_>>()
+            });
+            sql.extend(
+                names
+                    .filter(|names| !names.is_empty())
+                    .map(|names| ("default namespace".to_owned(), names.join("."))),
+            );
             Ok::<_, Problem>((
                 schema.map(Schema::columns).transpose()?.unwrap_or_default(),
                 sql,

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use morag_model::{Aspect, Column, DefinitionChange, Problem, Properties};
 
-use crate::schema::{Schema, births};
+use crate::column_history::ColumnHistory;
+use crate::schema::Schema;
 use crate::table::{FORCED_OFF, MAIN, MetadataFile, TableMetadata, WRITE_PATHS};
 
 /// The IDs that stand for the same column in both lists of schemas.
 pub(super) fn shared_ids(old: &[Schema], new: &[Schema]) -> Result<BTreeSet<i32>, Problem> {
-    let (old, new) = (births(old)?, births(new)?);
-    Ok(old.into_iter().filter(|(id, born)| new.get(id) == Some(born)).map(|(id, _)| id).collect())
+    let (old, new) = (ColumnHistory::of(old)?, ColumnHistory::of(new)?);
+    Ok(old.ids().filter(|&id| new.has(id) && old.clash(&new, id).is_none()).collect())
 }
 
 /// Columns are paired by field ID if it is one of `shared`, and otherwise by name.

@@ -141,11 +141,17 @@ impl RowComparison {
             let is_one_column = is_same_table
                 && old_has(after[0].id)
                 && after.iter().all(|column| old_has(column.id) || is_unborn(column.id));
-            let same_shape = before.len() == after.len()
-                && before.iter().zip(&after).all(|(a, b)| {
-                    a.data_type.replace(' ', "") == b.data_type.replace(' ', "")
-                        && a.name[before[0].name.len()..] == b.name[after[0].name.len()..]
-                });
+            let shape = |all: &[morag_model::Column]| -> BTreeSet<_> {
+                all.iter()
+                    .map(|column| {
+                        (
+                            column.name[all[0].name.len()..].to_owned(),
+                            column.data_type.replace(' ', ""),
+                        )
+                    })
+                    .collect()
+            };
+            let same_shape = shape(&before) == shape(&after);
             let fields = if is_one_column && is_wider(&before, &after) {
                 [field.clone(), field.clone()]
             } else if same_shape {

@@ -94,13 +94,21 @@ async fn overwritten<'a>(
             });
         }
         let edited: BTreeSet<_> = partitions(step.delta.removals()).collect();
-        for (partition, [removed, added]) in by_partition {
+        for (partition, [removed, mut added]) in by_partition {
             if overlap([partition], filled.iter().copied()).is_none() {
                 continue;
             }
             // Engines that overwrite by a filter leave no other trace of it.
             let was_empty =
                 step.snapshot.is_some() && overlap([partition], edited.iter().copied()).is_none();
+            if added.is_empty() {
+                // What is left of it may have been written under a newer spec.
+                added.extend(
+                    step.delta
+                        .added_data()
+                        .filter(|file| overlap([partition], [&file.partition]).is_some()),
+                );
+            }
             let only_deletes_rows = is_part_of(&added, &removed, columns)
                 || step.snapshot.is_none() && is_part_of(&removed, &added, columns);
             if step.replaces_partitions()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use morag_model::Problem;
 
-use super::columns::{self, NewIds};
+use super::field_ids::NewIds;
 use super::lineage::Lineage;
 use super::work::Work;
-use super::{conflict, pick};
+use super::{columns, conflict, pick};
 use crate::table::layout::{PartitionSpec, SortOrder, Term};
 use crate::table::{MAIN, Snapshot, TableMetadata, WRITE_PATHS};
 
@@ -108,7 +108,14 @@ fn merge_layout(
         order
     };
 
-    let new_files = || source.written().chain(source.net.added.values());
+    let new_files = || {
+        source
+            .steps
+            .iter()
+            .map(|step| &step.delta)
+            .chain([&source.net])
+            .flat_map(|delta| delta.added.values())
+    };
     for id in new_files().map(|file| file.spec_id()).collect::<BTreeSet<_>>() {
         ids.specs.insert(id, adopt_spec(merged, their_spec(id)?, true)?);
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use morag_model::{Problem, ProblemCode, Properties};
 
 use super::conflict;
-use crate::TableFiles;
-use crate::table::{Snapshot, TableMetadata};
+use crate::table::{MetadataFile, Snapshot, TableMetadata};
+use crate::{TableFiles, Writable};
 
 const ORIGINS: &str = "morag.origin-snapshot-ids";
 const UNDONE: &str = "morag.undone-snapshot-ids";
@@ -202,14 +202,22 @@ impl Chain {
         (found, wanted)
     }
 
-    /// Whether `table`, whose chain this is, has left all of `earlier` behind, as `REPLACE TABLE` does.
-    pub fn has_replaced(&self, table: &TableMetadata, earlier: &Self) -> bool {
+    /// Whether `file`, whose chain this is, follows `earlier` but has left all its snapshots behind, as `REPLACE TABLE` does.
+    pub fn has_replaced(&self, file: &MetadataFile, earlier: &MetadataFile, left: &Self) -> bool {
         let own: HashSet<_> =
             self.snapshots.iter().flat_map(|snapshot| Marks::of(snapshot).done).collect();
         let listed: HashSet<_> =
-            table.snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
+            file.metadata.snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
+        let follows = file
+            .metadata
+            .metadata_log
+            .iter()
+            .any(|entry| entry["metadata-file"] == earlier.location());
         self.unshared == self.snapshots.len()
-            && earlier.held.iter().all(|id| !own.contains(id))
-            && earlier.snapshots.iter().any(|snapshot| listed.contains(&snapshot.snapshot_id))
+            && left.held.iter().all(|id| !own.contains(id))
+            && left
+                .snapshots
+                .iter()
+                .any(|snapshot| follows || listed.contains(&snapshot.snapshot_id))
     }
 }

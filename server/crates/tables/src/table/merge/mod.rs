@@ -6,7 +6,9 @@
 mod clashes;
 mod columns;
 mod definition;
+mod field_ids;
 mod lineage;
+mod readable;
 mod replay;
 mod row_ids;
 mod sequence;
@@ -19,7 +21,7 @@ use super::files::ColumnTypes;
 use super::update::log_previous_file;
 use super::{MetadataFile, TableMetadata};
 use crate::{TableFiles, now_ms};
-use lineage::{Lineage, Marks};
+use lineage::Lineage;
 use replay::Replay;
 use work::Work;
 
@@ -67,9 +69,11 @@ pub async fn merge(
     check_mergeable(tables)?;
     let lineage = Lineage::trace(files, tables).await?;
     for (side, chain, table) in
-        [("target", &lineage.target, tables[1]), ("source", &lineage.source, tables[2])]
+        [("target", &lineage.target, target), ("source", &lineage.source, source)]
     {
-        if chain.has_replaced(table, &lineage.base) || lineage.base.has_replaced(tables[0], chain) {
+        if chain.has_replaced(table, base, &lineage.base)
+            || lineage.base.has_replaced(base, table, chain)
+        {
             return Err(conflict(format!(
                 "the {side} replaced the table, and the other side changed it"
             )));
@@ -129,10 +133,14 @@ fn check_mergeable(tables: [&TableMetadata; 3]) -> Result<(), Problem> {
 }
 
 async fn replay<'a>(mut start: Replay<'a>, source: &Work<'_>) -> Result<Replay<'a>, Problem> {
-    if source.is_in_steps() && source.steps.len() <= MAX_REPLAYED_SNAPSHOTS {
+    if let Some(remainder) =
+        source.remainder().filter(|_| source.steps.len() <= MAX_REPLAYED_SNAPSHOTS)
+    {
         let (mut replay, mut outcome) = (start.clone(), Ok(()));
-        for step in &source.steps {
-            let marks = step.snapshot.as_deref().map(Marks::of).unwrap_or_default();
+        let copies = source.steps.iter().map(|step| (step, step.marks()));
+        for (step, marks) in
+            remainder.iter().map(|(step, marks)| (step, marks.clone())).chain(copies)
+        {
             outcome = replay.apply(step, &marks).await;
             if outcome.is_err() {
                 break;

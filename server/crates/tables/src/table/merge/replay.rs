@@ -7,6 +7,7 @@ use morag_model::{Problem, Properties};
 use uuid::Uuid;
 
 use super::definition::Ids;
+use super::field_ids::HIGHEST_WRITTEN;
 use super::lineage::Marks;
 use super::sequence::{Numbers, Scene};
 use super::work::Step;
@@ -72,6 +73,7 @@ impl Replay<'_> {
         let parent = self.table.current_snapshot().and_then(|id| self.table.snapshot(id));
         let mut summary = summary(step, parent);
         marks.write_to(&mut summary);
+        summary.insert(HIGHEST_WRITTEN.to_owned(), step.after.table.last_column_id.to_string());
         let snapshot = Snapshot {
             snapshot_id: id,
             parent_snapshot_id: self.table.current_snapshot(),

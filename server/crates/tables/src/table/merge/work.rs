@@ -16,8 +16,8 @@ pub(super) struct Work<'a> {
     pub net: Delta,
     /// Snapshot by snapshot, oldest first. They can show what `net` hides.
     pub steps: Vec<Step<'a>>,
-    /// What `steps` and `withdrawn` leave of `net`.
-    pub rest: Step<'a>,
+    /// The compactions that it has undone, run backwards, and then what all else leaves of `net`.
+    pub rest: Vec<Step<'a>>,
     /// The files of appends that it has undone.
     pub withdrawn: Vec<File>,
 }
@@ -77,6 +77,10 @@ impl<'a> Step<'a> {
             _ => "overwrite",
         };
         Self { snapshot: None, operation: operation.to_owned(), delta, after }
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.snapshot.as_deref().map(Marks::of).unwrap_or_default()
     }
 
     /// Whether it is an `INSERT OVERWRITE` of the partitions that it adds to.
@@ -146,31 +150,30 @@ impl<'a> Work<'a> {
         let steps = Step::all(files, now.table, own, lineage).await?;
 
         let (undone, _) = lineage.base.carriers(marks.undone.clone());
-        let only_rewrites =
-            !undone.is_empty() && undone.iter().all(|snapshot| snapshot.operation() == "replace");
-        let appends =
-            Step::all(files, base, undone.into_iter().filter(is_append).collect(), lineage).await?;
-        let mut withdrawn = Delta::default();
-        for id in appends.iter().flat_map(|step| step.delta.added.keys()) {
-            withdrawn.added.extend(net.removed.get(id).map(|file| (id.clone(), file.clone())));
-        }
-        let rest = net.adjusted(&[&withdrawn], &deltas(&steps)).unwrap_or_else(|| net.clone());
-        Ok(Self {
-            rest: Step::summing(
-                rest,
-                now.clone(),
-                only_rewrites && (is_source || marks.done.is_empty()),
-            ),
-            withdrawn: withdrawn.added.into_values().collect(),
-            now,
-            marks,
-            net,
-            steps,
-        })
+        let is_simple =
+            |snapshot: &Arc<Snapshot>| matches!(snapshot.operation(), "append" | "replace");
+        let undone =
+            Step::all(files, base, undone.into_iter().filter(is_simple).collect(), lineage).await?;
+        let (appends, compactions): (Vec<_>, Vec<_>) =
+            undone.into_iter().partition(|step| step.operation == "append");
+        let backwards = |Step { delta: Delta { added, removed }, .. }| {
+            Step::summing(Delta { added: removed, removed: added }, now.clone(), true)
+        };
+        let mut rest: Vec<_> = compactions.into_iter().map(backwards).collect();
+
+        let explained = [deltas(&steps), deltas(&rest)].concat();
+        let mut left = net.adjusted(&[], &explained).unwrap_or_else(|| net.clone());
+        let withdrawn = appends
+            .iter()
+            .flat_map(|step| step.delta.added.keys())
+            .filter_map(|id| left.removed.remove(id))
+            .collect();
+        rest.push(Step::summing(left, now.clone(), false));
+        Ok(Self { rest, withdrawn, now, marks, net, steps })
     }
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step<'a>> {
-        self.steps.iter().chain([&self.rest])
+        self.steps.iter().chain(&self.rest)
     }
 
     /// Every file that it has added, even if it has removed it again.
@@ -182,15 +185,24 @@ impl<'a> Work<'a> {
         self.all_steps().flat_map(|step| step.delta.removals())
     }
 
-    /// Whether `steps` tell it all.
-    pub fn is_in_steps(&self) -> bool {
-        self.rest.delta.is_empty() && self.withdrawn.is_empty() && self.marks.undone.is_empty()
+    /// The step, if any, that `steps` need before them to tell it all. `None` if no one step does.
+    pub fn remainder(&self) -> Option<Option<(Step<'a>, Marks)>> {
+        let delta = self.net.adjusted(&[], &deltas(&self.steps))?;
+        let told = self.steps.iter().flat_map(|step| step.marks().done).collect();
+        let marks = Marks { done: &self.marks.done - &told, undone: self.marks.undone.clone() };
+        let is_needed = !(delta.is_empty() && marks.undone.is_empty());
+        Some(is_needed.then(|| {
+            (Step::summing(delta, self.now.clone(), self.only_rewrites(self.rest.iter())), marks)
+        }))
+    }
+
+    fn only_rewrites<'b>(&self, mut steps: impl Iterator<Item = &'b Step<'b>>) -> bool {
+        self.withdrawn.is_empty()
+            && steps.all(|step| step.operation == "replace" || step.delta.is_empty())
     }
 
     /// All of it as one step.
     pub fn squashed(&self) -> Step<'a> {
-        let only_rewrites = self.withdrawn.is_empty()
-            && self.all_steps().all(|step| step.operation == "replace" || step.delta.is_empty());
-        Step::summing(self.net.clone(), self.now.clone(), only_rewrites)
+        Step::summing(self.net.clone(), self.now.clone(), self.only_rewrites(self.all_steps()))
     }
 }
