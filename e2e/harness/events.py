@@ -5,7 +5,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyiceberg.expressions import EqualTo, In
 from pyiceberg.manifest import DataFile, DataFileContent
 from pyiceberg.table import Table
 
@@ -53,11 +52,11 @@ class Events:
         table.append(self.arrow(table, new))
 
     def delete(self, *ids: int) -> None:
-        self.table.delete(In("id", ids))
+        self.table.delete(f"id IN ({', '.join(map(str, ids))})")
 
     def overwrite(self, day: int, new: list[Row]) -> None:
         table = self.table
-        table.overwrite(self.arrow(table, new), EqualTo("day", day))
+        table.overwrite(self.arrow(table, new), f"day = {day}")
 
     def files(self, table: Table, day: int) -> list[DataFile]:
         """Every spec here starts with the day."""

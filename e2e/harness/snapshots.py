@@ -150,13 +150,17 @@ def commit(
     output = new_file()
     with write_manifest_list(2, output, snapshot_id, parent_id, sequence, "deflate") as listing:
         listing.add_manifests(manifests)
-    snapshot = Snapshot(
-        snapshot_id=snapshot_id,
-        parent_snapshot_id=parent_id,
-        sequence_number=sequence,
-        manifest_list=output.location,
-        summary=Summary(Operation(operation), **summary),
-        schema_id=table.schema().schema_id,
+    snapshot = Snapshot.model_validate(
+        {
+            "snapshot-id": snapshot_id,
+            "parent-snapshot-id": parent_id,
+            "sequence-number": sequence,
+            "manifest-list": output.location,
+            "summary": Summary(Operation(operation), **summary),
+            "schema-id": table.schema().schema_id,
+        }
     )
-    main = SetSnapshotRefUpdate(ref_name="main", type="branch", snapshot_id=snapshot_id)
+    main = SetSnapshotRefUpdate.model_validate(
+        {"ref-name": "main", "type": "branch", "snapshot-id": snapshot_id}
+    )
     table._do_commit((AddSnapshotUpdate(snapshot=snapshot), main), ())
