@@ -112,7 +112,8 @@ def commit(
 ) -> None:
     """`data_sequence` is for a compaction that deletes since then still apply to."""
     snapshot_id, parent = random.SystemRandom().getrandbits(62), table.current_snapshot()
-    sequence, parent_id = table.metadata.next_sequence_number(), parent and parent.snapshot_id
+    sequence = table.metadata.next_sequence_number()
+    parent_id = parent.snapshot_id if parent else None
 
     def new_file() -> Any:
         return table.io.new_output(f"{table.properties['write.metadata.path']}/{uuid.uuid4()}.avro")
