@@ -179,15 +179,21 @@ class History:
         answer = self.server.http("POST", f"{REPO}/{route}", json=body)
         if answer.status_code == 409:
             assert self.server.head(side.branch) == self.heads[side.branch]
-            conflicts = answer.json()["conflicts"]
             assert "cannot look inside" not in answer.text
             self.outcomes["conflict"] += 1
+            print(" ", answer.json()["message"])
             if route != "merge":
                 return
             winner = self.random.choice(["source", "target"])
-            body["resolutions"] = {conflict["key"]: winner for conflict in conflicts}
-            expected = theirs if winner == "source" else self.held(side)
-            answer = self.server.http("POST", f"{REPO}/{route}", json=body)
+            expected, chosen = theirs if winner == "source" else self.held(side), {}
+            # To settle a table's name can bring up a conflict under that name.
+            while answer.status_code == 409:
+                keys = {conflict["key"] for conflict in answer.json()["conflicts"]}
+                assert keys and not keys & chosen.keys(), answer.text
+                chosen |= dict.fromkeys(keys, winner)
+                answer = self.server.http(
+                    "POST", f"{REPO}/{route}", json=body | {"resolutions": chosen}
+                )
         assert answer.status_code == 200, answer.text
         self.outcomes[route] += bool(answer.json()["merged_tables"])
         self.record(side, expected, merged)
@@ -228,6 +234,9 @@ class History:
         commit, after, before = self.recent(side)
         self.attempt(side, "revert", {"commit": commit, "on": side.branch}, after, before)
 
+    def merges_inside(self):
+        return sum(self.outcomes[route] for route in ("merge", "cherry-pick", "revert"))
+
     def step(self):
         weights = {
             **{self.append: 9, self.delete: 3, self.overwrite: 2, self.compact: 2},
@@ -243,8 +252,9 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_merge_that_succeeds_gives_the_models_rows(server, seed):
     history = History(server, seed)
-    for _ in range(STEPS):
-        history.step()
+    for step in range(3 * STEPS):
+        if step < STEPS or history.merges_inside() < 3:
+            history.step()
 
     main, other = history.branches[:2]
     ours, theirs = (rows_of(history.held(side)) for side in (main, other))
@@ -255,4 +265,4 @@ def test_every_merge_that_succeeds_gives_the_models_rows(server, seed):
     assert (diff["added"], diff["removed"]) == (len(new - old), len(old - new))
     # A merge that always conflicted would be right, and useless.
     print(history.outcomes)
-    assert sum(history.outcomes[route] for route in ("merge", "cherry-pick", "revert")) >= 3
+    assert history.merges_inside() >= 3

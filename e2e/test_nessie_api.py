@@ -237,7 +237,10 @@ def test_a_transplant_is_all_or_nothing_and_keeps_the_authors(server, nessie, di
 
 
 def test_cherry_pick_on_the_command_line(server, nessie, diverged):
-    assert "a was changed" in server.cli("cherry-pick", diverged[0], "--on", "main").stderr
+    assert (
+        "a cannot be merged: it was changed on both sides"
+        in server.cli("cherry-pick", diverged[0], "--on", "main").stderr
+    )
 
     picked = server.ask("cherry-pick", "dev", "--on", "main")["commit"]
 

@@ -204,6 +204,14 @@ def test_a_token_that_may_not_see_everything_proves_nothing(server, dev):
     assert server.cli("diff", "main", "dev", "--exit-code", "--url", "nonsense").returncode == 2
 
 
+def test_files_that_are_opened_ahead_never_hold_up_the_one_being_read(new_server):
+    server = new_server("--query-timeout", "30s").start()
+    dev = Events(server).create().fork("dev")
+    dev.append([row for day in range(300) for row in rows(day, day)])
+
+    assert [diff(server, "--rows")["rows"]["added"] for _ in range(8)] == [300] * 8
+
+
 def test_tables_larger_than_its_memory_are_compared(new_server):
     server, count = new_server("--query-memory", "256").start(), 3000
     server.ask("branch", "create", "dev")

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use morag_model::Problem;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::{Mutex, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 
 use super::{Result, failure};
 use crate::invalid;
@@ -22,7 +22,8 @@ type Asker = oneshot::Sender<(bool, Bytes)>;
 pub struct Link {
     /// A task of its own writes them, so that a cancelled question leaves no half of a frame.
     asks: mpsc::UnboundedSender<(u32, Bytes)>,
-    /// With the ID of the last question.
+    /// With the ID of the last question. Not an async lock, which could be handed to an asker that
+    /// is not being polled, and so stop all the others.
     waiting: Mutex<(u32, HashMap<u32, Asker>)>,
 }
 
@@ -35,7 +36,7 @@ impl Link {
         let listener = link.clone();
         tokio::spawn(async move {
             while let Ok(Frame { id, is_problem, body }) = Frame::read(&mut input).await {
-                if let Some(asker) = listener.waiting.lock().await.1.remove(&id) {
+                if let Some(asker) = listener.waiting().1.remove(&id) {
                     drop(asker.send((is_problem, body)));
                 }
             }
@@ -64,10 +65,14 @@ impl Link {
         self.asks.send((0, Frame::json(0, &Ask::Done(outcome)).body)).map_err(io::Error::other)
     }
 
+    fn waiting(&self) -> MutexGuard<'_, (u32, HashMap<u32, Asker>)> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn exchange(&self, ask: Ask) -> Result<Bytes> {
         let (asker, answer) = oneshot::channel();
         {
-            let (last, waiting) = &mut *self.waiting.lock().await;
+            let (last, waiting) = &mut *self.waiting();
             *last = last.wrapping_add(1);
             waiting.insert(*last, asker);
             drop(self.asks.send((*last, Frame::json(*last, &ask).body)));

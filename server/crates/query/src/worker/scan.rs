@@ -6,6 +6,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{BooleanArray, RecordBatch, RecordBatchOptions, new_null_array};
 use datafusion::arrow::compute::filter_record_batch;
 use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::runtime::SpawnedTask;
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::SendableRecordBatchStream;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -92,7 +93,12 @@ impl PartitionStream for Share {
 
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let reader = self.reader.clone();
-        let files = stream::iter(self.files.clone()).map(move |index| reader.clone().open(index));
+        // As tasks, they go on while the file before is read. One that stood still could hold up
+        // another share that waits for the same deletes.
+        let files = stream::iter(self.files.clone()).map(move |index| {
+            let opening = SpawnedTask::spawn(reader.clone().open(index));
+            async { opening.await.map_err(|error| failure(invalid(error)))? }
+        });
         Box::pin(RecordBatchStreamAdapter::new(
             self.schema().clone(),
             files.buffered(LOOKAHEAD).try_flatten(),
