@@ -2,7 +2,7 @@ RUST := scripts/with-rust
 TOOLS := scripts/with-tools
 SERVICES := $(TOOLS) scripts/with-chromium scripts/with-postgres $(RUST)
 
-.PHONY: run build test test-rust test-e2e test-engines test-packages lint format package bench-rules bench-merge screenshots
+.PHONY: run build test test-rust test-e2e test-engines test-packages lint format package bench-rules bench-merge bench-ui screenshots
 
 # ARGS goes to `morag serve` here, and to pytest in test-e2e and test-engines.
 run:
@@ -43,9 +43,9 @@ format:
 package:
 	@$(RUST) scripts/package
 
-bench-rules bench-merge:
+bench-rules bench-merge bench-ui:
 	$(RUST) cargo build --locked --release --package morag
-	cd e2e && ../$(TOOLS) ../$(RUST) sh -c 'MORAG_BIN=$$CARGO_TARGET_DIR/release/morag python -m benchmarks.$(@:bench-%=%)'
+	cd e2e && ../$(TOOLS) ../scripts/with-chromium ../$(RUST) sh -c 'MORAG_BIN=$$CARGO_TARGET_DIR/release/morag python -m benchmarks.$(@:bench-%=%)'
 
 # Rewrites the README's picture, and puts one of every page in OUT.
 screenshots: build

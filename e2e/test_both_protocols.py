@@ -155,6 +155,13 @@ def test_views_and_unreadable_tables_do_not_break_the_ui(server, admin):
     page.get_by_role("link", name="(no message)").click()
     changes = page.get_by_role("list", name="Changes")
     changes.get_by_text("a.v", exact=True).wait_for()
-    assert changes.get_by_role("link").all_inner_texts() == ["a", "a.remote"]
-    changes.get_by_role("link", name="a.remote").click()
+    assert changes.get_by_role("link").all_inner_texts() == [
+        "a",
+        "a.remote",
+        "See changes",
+        "a.v",
+        "See changes",
+    ]
+    changes.get_by_role("link", name="a.remote", exact=True).click()
+    page.get_by_role("heading", name="remote", exact=True).wait_for()
     assert "outside the repository's storage" in page.get_by_role("alert").inner_text()

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from pyiceberg.catalog import load_catalog
 
 from harness import tables
+from harness.browser import create_ref
 from harness.oidc import Provider
 from harness.process import free_port
 from harness.server import REPO
@@ -51,8 +52,7 @@ def test_a_browser_signs_in_and_gets_the_rights_of_its_claimed_groups(lake, new_
     page = sign_in(lake, new_tab, "u1")
 
     expect(page).to_have_url(f"{lake.url}/branches")
-    page.get_by_label("Name").fill("by-ann")
-    page.get_by_role("button", name="Create branch").click()
+    create_ref(page, "by-ann")
     expect(page.get_by_role("status")).to_contain_text("Created branch by-ann")
     assert lake.ask("reflog", "by-ann")[0]["actor"] == "ann"
     assert lake.ask("group", "list")[0]["claimed_members"] == ["ann"]

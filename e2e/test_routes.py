@@ -49,6 +49,8 @@ def fill(server):
     for branch in ("dev", "etl/x", "release/1", "layoffs"):
         server.ask("branch", "create", branch)
     server.ask("tag", "create", "v1")
+    server.ask("branch", "create", "layoffs-2")
+    server.ask("branch", "delete", "layoffs-2")
     tables.append(server.iceberg("dev"), "a.t", 4)
     tables.create(server.iceberg("layoffs"), "layoffs.plan")
     server.ask("protect", "release/*")
@@ -71,7 +73,7 @@ def make_callers(server):
         "service create robot",
         "service create demoted",
         "group add staff robot demoted reader writer maintainer",
-        "rule deny group:staff reader:*:a.payroll reader:layoffs",
+        "rule deny group:staff reader:*:a.payroll reader:layoffs*",
         "rule allow robot maintainer:*",
         "rule allow demoted admin:*",
         "rule allow owner admin:*",

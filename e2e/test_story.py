@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from pyiceberg.catalog import load_catalog
 from pyiceberg.exceptions import ForbiddenError, UnauthorizedError
 
+from harness.browser import create_ref
 from harness.server import REPO
 
 ORDERS = pa.table(
@@ -35,8 +36,7 @@ def compare_with_main(page, branch):
 
 def create_branch_and_token(page):
     go(page, "Branches")
-    page.get_by_label("Name").fill("etl/today")
-    page.get_by_role("button", name="Create branch").click()
+    create_ref(page, "etl/today")
     expect(page.get_by_role("row", name="etl/today")).to_contain_text("even")
 
     go(page, "Tokens")
@@ -49,7 +49,7 @@ def create_branch_and_token(page):
     page.get_by_role("button", name="Create token").click()
     expect(page.get_by_role("row", name="nightly")).to_contain_text("writer:etl/*reader:main")
 
-    secret = page.get_by_label("Secret").inner_text()
+    secret = page.get_by_label("Secret", exact=True).inner_text()
     page.get_by_role("button", name="Copy snippet").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     return secret, page.evaluate("navigator.clipboard.readText()")

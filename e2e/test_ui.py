@@ -1,10 +1,14 @@
-"""The browser, beyond the main story."""
+"""What every page has in common: signing in, addresses, the palette, themes and assets."""
 
 import re
 
+import pyarrow as pa
+import requests
 from playwright.sync_api import expect
 
 from harness import tables
+from harness.browser import pick, picker, type_and_choose
+from harness.imported import History
 from harness.server import ADMIN_TOKEN
 
 HTML = "</script><img src=x onerror=alert(1)>&amp;"
@@ -53,137 +57,6 @@ def test_pages_are_whole_without_javascript(server, new_tab):
     expect(page.get_by_role("table", name="Schema")).to_contain_text("idlong")
 
 
-def test_browsing_the_catalog_at_two_refs(server, admin):
-    tables.create(server.iceberg(), "a.b.t", 1)
-    server.ask("tag", "create", "v1")
-    tables.append(server.iceberg(), "a.b.t", 2)
-    page = admin.open("/catalog")
-    snapshots = page.get_by_role("table", name="Snapshots").locator("tbody tr")
-
-    for name in "abt":
-        page.get_by_role("list", name="Contents").get_by_role("link", name=name, exact=True).click()
-    expect(snapshots).to_have_count(2)
-    page.get_by_label("At", exact=True).select_option("v1")
-    expect(snapshots).to_have_count(1)
-    page.reload()
-    expect(page.get_by_label("At", exact=True)).to_have_value("v1")
-    page.go_back()
-    expect(snapshots).to_have_count(2)
-
-
-def test_creating_and_deleting_refs(server, admin):
-    page = admin.open("/branches")
-    page.get_by_label("Name").fill("bad name")
-    page.get_by_role("button", name="Create branch").click()
-    expect(page.get_by_role("alert")).to_contain_text("not a valid ref name")
-
-    page.get_by_label("Name").fill("release/1")
-    page.get_by_label("Kind").select_option("tag")
-    page.get_by_role("button", name="Create tag").click()
-    page.get_by_role("button", name="Delete tag release/1").click()
-    page.get_by_role("button", name="Cancel").click()
-    assert len(server.ask("tag", "list")) == 1
-
-    page.get_by_role("button", name="Delete tag release/1").click()
-    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("row", name="release/1")).to_have_count(0)
-    assert server.ask("tag", "list") == []
-
-
-def test_a_merge_publishes_only_what_the_page_showed(server, admin):
-    server.ask("branch", "create", "dev")
-    tables.create(server.iceberg("dev"), "a.t", 1)
-    page = admin.open("/compare?source=dev")
-    tables.append(server.iceberg("dev"), "a.t", 2)
-
-    page.get_by_role("button", name="Merge into main").click()
-
-    expect(page.get_by_role("status")).to_have_text("Merged into main")
-    assert tables.read(server.iceberg(), "a.t") == [1]
-
-
-def test_a_conflict_that_arises_after_the_preview_is_named(server, admin):
-    tables.create(server.iceberg(), "a.t")
-    server.ask("branch", "create", "dev")
-    tables.append(server.iceberg("dev"), "a.t", 1)
-    page = admin.open("/compare?source=dev")
-    tables.append(server.iceberg(), "a.t", 1)
-
-    page.get_by_role("button", name="Merge into main").click()
-
-    expect(page.get_by_role("alert")).to_contain_text("a.t cannot be merged")
-    assert tables.read(server.iceberg(), "a.t") == [1]
-
-
-def test_a_rollback_notices_that_the_branch_has_moved(server, admin):
-    main = server.iceberg()
-    tables.create(main, "a.t", 1)
-    tables.append(main, "a.t", 2)
-    page = admin.open("/commit?ref=main~1")
-    dialog = page.get_by_role("dialog")
-    page.get_by_role("button", name="Roll back to here").click()
-    expect(dialog.get_by_role("listitem")).to_have_text("modifieda.tdataSee changes")
-    tables.append(main, "a.t", 3)
-
-    dialog.get_by_role("button", name="Roll back").click()
-    expect(dialog.get_by_role("alert")).to_contain_text("main has moved")
-    assert tables.read(main, "a.t") == [1, 2, 3]
-
-    page.keyboard.press("Escape")
-    page.get_by_role("button", name="Roll back to here").click()
-    dialog.get_by_role("button", name="Roll back").click()
-    expect(page.get_by_role("status")).to_have_text("Rolled main back")
-    assert tables.read(main, "a.t") == [1]
-
-
-def test_the_two_kinds_of_comparison(server, admin):
-    tables.create(server.iceberg(), "a.old")
-    server.ask("branch", "create", "dev")
-    server.iceberg("dev").rename_table("a.old", "a.new")
-    tables.create(server.iceberg(), "a.later")
-    page = admin.open("/compare")
-    changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
-    added, removed = (
-        "addeda.newrenamed from a.oldSee changes",
-        "removeda.oldrenamed to a.newSee changes",
-    )
-
-    page.get_by_label("Source").select_option("dev")
-    expect(changes).to_have_text([added, removed])
-    page.get_by_role("link", name="All differences").click()
-    expect(changes).to_have_text(["removeda.later", added, removed])
-
-
-def test_only_a_branch_is_offered_a_merge_or_an_undo(server, admin):
-    server.iceberg().create_namespace("a")
-    server.ask("tag", "create", "v1")
-    server.ask("branch", "create", "dev")
-    server.iceberg("dev").create_namespace("b")
-
-    for url, buttons in [
-        ("/compare?source=dev&target=main", 1),
-        ("/compare?source=dev&target=v1", 0),
-        (f"/commit?ref={server.head('main')}", 2),
-        (f"/commit?ref={server.head('dev')}", 0),
-        ("/commit?ref=v1", 0),
-    ]:
-        offered = admin.open(url).get_by_role("button", name=re.compile("Merge|Revert|Roll back"))
-        expect(offered).to_have_count(buttons)
-
-
-def test_history_shows_more_on_request(server, admin):
-    for number in range(5):
-        server.iceberg().create_namespace(f"n{number}")
-    page = admin.open("/?limit=2")
-    commits = page.get_by_role("list", name="Commits").get_by_role("listitem")
-    expect(commits).to_have_count(2)
-
-    page.get_by_role("link", name="Show more commits").click()
-
-    expect(commits).to_have_count(5)
-    expect(page.get_by_role("link", name="Show more commits")).to_have_count(0)
-
-
 def test_names_and_messages_stay_text(server, admin):
     server.ask("branch", "create", "dev")
     server.iceberg("dev").create_namespace((HTML,))
@@ -196,7 +69,10 @@ def test_names_and_messages_stay_text(server, admin):
         expect(page.get_by_role("heading", level=1)).to_have_text(heading)
         admin.open(page.url)
         expect(page.get_by_role("heading", level=1)).to_have_text(heading)
-    expect(page.get_by_role("term").filter(has_text=HTML)).to_have_count(1)
+    page.get_by_role("link", name="Properties").click()
+    expect(page.get_by_role("cell", name=HTML, exact=True)).to_have_count(2)
+    page.get_by_role("link", name="Rows", exact=True).click()
+    expect(page.get_by_role("main")).to_contain_text("The table has no rows")
     expect(page).to_have_title(f"{HTML}.100% & #?+ · Morag")
     expect(page.locator("img")).to_have_count(0)
 
@@ -208,6 +84,13 @@ def test_bad_addresses_explain_themselves(server, admin):
         ("/?ref=%FF%", 400, "not a valid ref name"),
         ("/table", 400, "names no table"),
         ("/table?key=a.t", 404, "Table does not exist: a.t"),
+        ("/table?key=a.t&tab=x", 400, 'no tab "x"'),
+        ("/view?key=a.t", 404, "View does not exist: a.t"),
+        ("/?jump=abc", 400, "not a valid commit hash"),
+        ("/?jump=0123456789", 404, "no commit 0123456789 in this history"),
+        ("/?since=2026-13-01", 400, "is not a date"),
+        ("/?until=二〇二六年-", 400, "is not a date"),
+        ("/branches?show=x", 400, 'no tab "x"'),
         ("/commit", 404, "no commit at main yet"),
         ("/nowhere/%FF", 404, "no page at this address"),
     ]:
@@ -216,3 +99,93 @@ def test_bad_addresses_explain_themselves(server, admin):
         assert response.status == status, url
         assert "default-src 'self'" in response.headers["content-security-policy"]
         expect(admin.page.get_by_role("main")).to_contain_text(text)
+
+
+def test_the_picker_and_the_palette_find_one_of_ten_thousand_refs(server, admin):
+    history = History(server)
+    history.commit("main")
+    history.publish({f"etl/job-{number}": "main" for number in range(10_000)} | {"job": "main"})
+    tables.create(server.iceberg(), "sales.orders", 1)
+    page = admin.open("/catalog")
+
+    picker(page, "At").click()
+    expect(page.get_by_role("option")).to_have_count(50)
+    expect(page.get_by_role("option").first).to_contain_text("main")
+    type_and_choose(page, "job")
+    expect(picker(page, "At")).to_have_text("job")
+    pick(page, "At", "JOB-9876")
+    expect(picker(page, "At")).to_have_text("etl/job-9876")
+
+    for keys, text, address in [
+        ("Control+k", "job-777", "/?ref=etl/job-777"),
+        ("/", "audit", "/audit"),
+        ("/", "sal ord", "/table?ref=main&key=sales.orders"),
+        ("/", server.head("main")[:8], f"/commit?ref={server.head('main')[:8]}"),
+    ]:
+        page.keyboard.press(keys)
+        type_and_choose(page, text)
+        expect(page).to_have_url(server.url + address)
+    expect(admin.open("/").get_by_title("and 9,998 more refs")).to_be_visible()
+
+
+def test_the_keyboard_reaches_the_content_and_moves_among_suggestions(admin):
+    page = admin.open("/sql")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("main")).to_be_focused()
+    page.get_by_label("Statement").press_sequentially("1/2")
+    expect(page.get_by_label("Statement")).to_have_value("1/2")
+
+    page.keyboard.press("Control+k")
+    expect(page.get_by_role("option").first).to_have_text("History")
+    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Catalog")
+
+
+def test_an_address_is_decoded_once_and_follows_the_page(server, admin):
+    query = "SELECT '%2026%25+' AS a"
+    page = admin.open("/sql")
+    page.get_by_label("Statement").fill(query)
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("cell")).to_have_text("%2026%25+")
+    expect(admin.open(page.url).get_by_label("Statement")).to_have_value(query)
+
+    tabs = page.get_by_role("navigation", name="Main")
+    for name in ("Tokens", "Compare"):
+        tabs.get_by_role("link", name=name).click()
+    page.go_back()
+    page.go_forward()
+    tabs.get_by_role("link", name="Tokens").click()
+    expect(page).to_have_url(f"{server.url}/tokens")
+
+
+def test_a_browser_with_a_wrong_clock_still_hydrates(server, admin):
+    server.ask("branch", "create", "dev")
+    admin.page.clock.set_fixed_time("2099-01-01")
+
+    expect(admin.open("/branches").get_by_role("button", name="Delete branch dev")).to_be_enabled()
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(server, new_tab):
+    tab = new_tab(server, color_scheme="dark").sign_in(ADMIN_TOKEN)
+    dark, light = "rgb(14, 20, 24)", "rgb(246, 248, 249)"
+    body = tab.open("/").locator("body")
+    expect(body).to_have_css("background-color", dark)
+
+    tab.page.get_by_role("button", name="Switch theme").click()
+    expect(body).to_have_css("background-color", light)
+    expect(tab.open("/sql").locator("body")).to_have_css("background-color", light)
+
+
+def test_assets_come_compressed_and_may_be_kept(server):
+    (path,) = re.findall(r"/assets/\w+/morag\.js", requests.get(f"{server.url}/sign-in").text)
+    plain = requests.get(server.url + path, headers={"accept-encoding": "br;q=0"})
+    assert "content-encoding" not in plain.headers
+    for accepted, encoding, codec in [("gzip, br", "br", "brotli"), ("gzip;q=0.5", "gzip", "gzip")]:
+        answer = requests.get(server.url + path, headers={"accept-encoding": accepted}, stream=True)
+
+        assert answer.headers["content-encoding"] == encoding
+        assert "immutable" in answer.headers["cache-control"]
+        assert answer.headers["vary"] == "accept-encoding"
+        assert pa.decompress(answer.raw.read(), len(plain.content), codec) == plain.content

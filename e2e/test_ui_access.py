@@ -3,23 +3,10 @@
 from playwright.sync_api import expect
 
 from harness import tables
+from harness.browser import confirm, create_ref, submit
 from harness.server import PASSWORD, REPO
 
 HTML = "<img src=x onerror=alert(1)>"
-
-
-def submit(page, action, **fields):
-    form = page.get_by_role("form", name=action)
-    for label, value in fields.items():
-        field = form.get_by_label(label.replace("_", " "), exact=True)
-        is_choice = field.evaluate("field => field.tagName") == "SELECT"
-        field.select_option(value) if is_choice else field.fill(value)
-    form.get_by_role("button", name=action).click()
-
-
-def confirm(page, button, action):
-    page.get_by_role("button", name=button).click()
-    page.get_by_role("dialog").get_by_role("button", name=action).click()
 
 
 def test_from_an_invitation_to_a_first_commit(server, admin, new_tab):
@@ -127,16 +114,15 @@ def test_a_repository_from_creation_to_deletion(server, admin, new_tab, tmp_path
     submit(page, "Create repository", Name="eu")
     page.get_by_role("button", name="Set warehouse of eu").click()
     page.get_by_label("New warehouse").fill(str(tmp_path))
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
     expect(page.get_by_role("table", name="Repositories")).to_contain_text(str(tmp_path))
     admin.wait_until_hydrated()
 
     page.get_by_label("Repository", exact=True).select_option("eu")
     page.wait_for_url("**/?repo=eu")
     page.get_by_role("link", name="Branches", exact=True).click()
-    page.get_by_label("Name").fill("only-in-eu")
-    page.get_by_role("button", name="Create branch").click()
-    page.get_by_role("link", name="Access to only-in-eu").click()
+    create_ref(page, "only-in-eu")
+    page.get_by_role("link", name="Manage only-in-eu").click()
     page.get_by_role("button", name="Create a read token").click()
     expect(page.get_by_label("PyIceberg snippet")).to_contain_text("/repos/eu/iceberg/only-in-eu")
     assert [branch["name"] for branch in server.ask("branch", "list")] == ["main"]

@@ -23,8 +23,9 @@ def test_a_merged_table_leads_to_the_rows_that_the_branch_changed(admin, main):
     page = admin.open("/compare?source=dev")
     expect(page.get_by_role("list", name="Changes")).to_contain_text("on both sides, and merged")
 
-    page.get_by_role("link", name="See what changed in a.events").click()
+    page.get_by_role("link", name="See changes to a.events").click()
 
+    expect(page.get_by_role("heading", level=1)).to_have_text("a.events")
     expect(page.get_by_role("table", name="Files")).to_contain_text("day=1+3 −3")  # noqa: RUF001
     expect(page.get_by_role("main")).to_contain_text("2 rows added, 2 removed")
     page.get_by_label("Key columns").fill("id")
@@ -52,10 +53,12 @@ def test_conflicts_are_resolved_one_by_one_on_the_head_that_was_seen(server, adm
     expect(page.get_by_role("alert")).to_contain_text("both sides rewrote partition day=1")
     main.append(rows(2, 20))
     choose(page).click()
+    expect(page.get_by_role("main")).to_contain_text("main has moved since this preview")
+    page.get_by_role("button", name="Merge into main").click()
     expect(page.get_by_role("main")).to_contain_text("The branch has changed")
     choose(admin.open("/compare?source=dev")).click()
 
-    expect(page.get_by_role("status")).to_have_text("Merged into main")
+    expect(page.get_by_role("status")).to_have_text("Merged into mainUndo")
     assert (main.ids(), tables.read(main.catalog, "a.t")) == ([11, 12, 20], [1, 2])
 
 
@@ -68,7 +71,7 @@ def test_a_revert_that_conflicts_can_restore_the_table(admin, main):
     page.get_by_label("Restore it to before this commit").check()
     page.get_by_role("dialog").get_by_role("button", name="Revert").click()
 
-    expect(page.get_by_role("status")).to_have_text("Reverted on main")
+    expect(page.get_by_role("status")).to_have_text("Reverted on mainUndo")
     assert main.ids() == [10, 11, 12]
 
 
@@ -80,9 +83,12 @@ def test_a_rollback_leaves_the_tables_that_are_unticked(admin, main):
     page.get_by_role("button", name="Roll back to here").click()
 
     page.get_by_role("checkbox", name="a.t").uncheck()
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(
+        ["modifieda.eventsdataSee changes"]
+    )
     page.get_by_role("dialog").get_by_role("button", name="Roll back").click()
 
-    expect(page.get_by_role("status")).to_have_text("Rolled main back")
+    expect(page.get_by_role("status")).to_have_text("Rolled main backUndo")
     assert (main.ids(), tables.read(main.catalog, "a.t")) == ([10, 11, 12], [1, 2])
 
 

@@ -1,18 +1,28 @@
 //! Builds the browser bundle, so that plain `cargo build` gives a whole binary.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
 /// Relative, so that checkouts which share a target directory each watch their own.
-const INPUTS: [&str; 6] =
-    ["../app", "crates/model", "../style", "../public", "../Cargo.toml", "../Cargo.lock"];
+const INPUTS: [&str; 7] = [
+    "../app",
+    "crates/model",
+    "../style",
+    "../public",
+    "../docs/engines.md",
+    "../Cargo.toml",
+    "../Cargo.lock",
+];
 
 fn main() -> Result<()> {
     for input in INPUTS {
@@ -39,11 +49,25 @@ fn main() -> Result<()> {
 
     let mut version = DefaultHasher::new();
     let generated = ["morag.js", "morag_bg.wasm", "morag.css"].map(|name| out.join(name));
+    generated.iter().try_for_each(|file| compress(file))?;
     for file in generated.into_iter().chain(files_in("../public")?) {
         fs::read(file)?.hash(&mut version);
     }
     println!("cargo::rustc-env=MORAG_ASSET_VERSION={:016x}", version.finish());
     Ok(())
+}
+
+/// Writes `.br` and `.gz` beside the file. A quick build leaves them empty for a large one.
+fn compress(file: &Path) -> Result<()> {
+    let (bytes, is_release) = (fs::read(file)?, env::var("PROFILE")? == "release");
+    let (mut brotli, mut gzip) = (Vec::new(), Vec::new());
+    if is_release || bytes.len() < 1 << 20 {
+        let quality = if is_release { 11 } else { 4 };
+        brotli::CompressorWriter::new(&mut brotli, 1 << 16, quality, 22).write_all(&bytes)?;
+        GzEncoder::new(&mut gzip, Compression::best()).write_all(&bytes)?;
+    }
+    fs::write(file.with_added_extension("br"), brotli)?;
+    Ok(fs::write(file.with_added_extension("gz"), gzip)?)
 }
 
 fn compile_app(out: &Path) -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 //! Calls to `/morag/v1`: over HTTP in the browser, and in process on the server.
 
+use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -22,9 +23,11 @@ pub type PendingAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
 
 /// What the server lends to a page while it renders it.
 pub trait Host: Send + Sync {
-    /// Answers a GET with the visitor's own credentials. A refusal becomes the page's status too.
-    fn get(&self, path: String) -> PendingAnswer;
+    /// Answers a GET with the visitor's own credentials. If it `is_essential`, a refusal becomes the page's status too.
+    fn get(&self, path: String, is_essential: bool) -> PendingAnswer;
     fn set_status(&self, status: u16);
+    /// The path and the query that were asked for.
+    fn address(&self) -> String;
     fn repo(&self) -> RepoName;
     fn default_branch(&self) -> RefName;
 }
@@ -36,7 +39,29 @@ pub fn set_page_status(status: u16) {
     }
 }
 
-pub type Fetched<T> = Resource<Result<T, Problem>>;
+/// Holds the answer as text, so that one kind of resource serves every type.
+pub struct Fetched<T> {
+    pub answer: Resource<Answer>,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Fetched<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Fetched<T> {}
+
+impl<T: DeserializeOwned> Fetched<T> {
+    pub fn get(self) -> Option<Result<T, Problem>> {
+        self.answer.get().map(decode)
+    }
+
+    pub fn refetch(self) {
+        self.answer.refetch();
+    }
+}
 
 pub const SESSION: &str = "/morag/v1/session";
 
@@ -50,16 +75,24 @@ pub fn global(route: &str, query: &[(&str, &dyn ToString)]) -> String {
     links::with_query(&format!("/morag/v1{route}"), query)
 }
 
-pub fn fetch<T: Serialize + DeserializeOwned + Send + Sync + 'static>(path: String) -> Fetched<T> {
+pub fn fetch<T>(path: String) -> Fetched<T> {
+    Fetched { answer: resource(path, true), holds: PhantomData }
+}
+
+/// For a part that the page can do without.
+pub fn fetch_extra<T>(path: String) -> Fetched<T> {
+    Fetched { answer: resource(path, false), holds: PhantomData }
+}
+
+fn resource(path: String, is_essential: bool) -> Resource<Answer> {
     let host = use_context::<Arc<dyn Host>>();
     Resource::new(
         || (),
-        move |()| {
-            let answer: PendingAnswer = match &host {
-                Some(host) => host.get(path.clone()),
+        move |()| -> PendingAnswer {
+            match &host {
+                Some(host) => host.get(path.clone(), is_essential),
                 None => Box::pin(SendWrapper::new(send(Method::GET, path.clone(), None))),
-            };
-            async { decode(answer.await) }
+            }
         },
     )
 }
@@ -85,6 +118,13 @@ pub fn call<T: DeserializeOwned, B: Serialize>(
     async { decode(send(method, path, body).await) }
 }
 
+/// A path, and a body that is JSON already.
+pub async fn post_json<T: DeserializeOwned>(
+    (path, body): (String, Option<String>),
+) -> Result<T, Problem> {
+    decode(send(Method::POST, path, body).await)
+}
+
 pub async fn delete<T: DeserializeOwned>(path: String) -> Result<T, Problem> {
     decode(send(Method::DELETE, path, None).await)
 }
@@ -101,11 +141,8 @@ impl Cancellable {
     }
 
     /// A POST if it has a body. `None` if it was cancelled.
-    pub fn send<T: DeserializeOwned>(
-        self,
-        path: String,
-        body: Option<String>,
-    ) -> impl Future<Output = Option<Result<T, Problem>>> {
+    pub fn send(self, path: String, body: Option<String>) -> impl Future<Output = Option<Answer>> {
+        self.cancel();
         let controller = AbortController::new().ok();
         let signal = controller.as_ref().map(AbortController::signal);
         self.0.set_value(controller.map(SendWrapper::new));
@@ -116,7 +153,7 @@ impl Cancellable {
                 body,
             )
             .await;
-            signal.is_none_or(|signal| !signal.aborted()).then(|| decode(answer))
+            signal.is_none_or(|signal| !signal.aborted()).then_some(answer)
         }
     }
 
@@ -144,7 +181,15 @@ async fn exchange(request: RequestBuilder, body: Option<String>) -> Answer {
     exchange.await.map_err(|error: gloo_net::Error| error.to_string())
 }
 
-fn decode<T: DeserializeOwned>(answer: Answer) -> Result<T, Problem> {
+/// Whether asking again would get the same refusal, and only fill the audit log.
+pub fn is_final(problem: &Problem) -> bool {
+    !matches!(
+        problem.code,
+        ProblemCode::Unavailable | ProblemCode::Internal | ProblemCode::OutcomeUnknown
+    )
+}
+
+pub fn decode<T: DeserializeOwned>(answer: Answer) -> Result<T, Problem> {
     let failed = |cause: String| ProblemCode::Unavailable.because(cause);
     let (status, body) = answer.map_err(|cause| {
         failed(format!("Morag did not answer ({cause}); reload to see where things stand"))

@@ -5,9 +5,12 @@
 #![recursion_limit = "256"]
 
 mod api;
+mod browser;
 mod components;
+mod diff;
 mod graph;
 mod links;
+mod navigation;
 mod pages;
 mod shell;
 mod task;

@@ -4,7 +4,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use leptos::prelude::{document, use_context};
-use morag_model::{Key, RefName, RepoName, Revision};
+use morag_model::{
+    ContentKind, Key, Problem, ProblemCode, RefName, RepoName, Revision, Step, Timestamp,
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::Host;
@@ -12,6 +14,8 @@ use crate::Host;
 pub const HISTORY: &str = "/";
 pub const CATALOG: &str = "/catalog";
 pub const TABLE: &str = "/table";
+pub const VIEW: &str = "/view";
+pub const CONNECT: &str = "/connect";
 pub const BRANCHES: &str = "/branches";
 pub const COMPARE: &str = "/compare";
 pub const TABLE_DIFF: &str = "/table-diff";
@@ -41,6 +45,39 @@ pub fn with_query(path: &str, query: &[(&str, &dyn ToString)]) -> String {
         .map(|(name, value)| format!("{name}={}", utf8_percent_encode(&value, ESCAPED)))
         .collect();
     if pairs.is_empty() { path.to_owned() } else { format!("{path}?{}", pairs.join("&")) }
+}
+
+/// For a query that has been kept for later.
+pub fn borrowed<'a>(query: &'a [(&'a str, String)]) -> Vec<(&'a str, &'a dyn ToString)> {
+    query.iter().map(|(name, value)| (*name, value as &dyn ToString)).collect()
+}
+
+/// The first moment of a day, a minute or a second in UTC, as a browser's fields write them.
+pub fn start_of(time: &str) -> Result<Timestamp, Problem> {
+    completed(time, "0000-00-00T00:00:00.000000Z")
+}
+
+pub fn end_of(time: &str) -> Result<Timestamp, Problem> {
+    completed(time, "0000-00-00T23:59:59.999999Z")
+}
+
+fn completed(time: &str, template: &str) -> Result<Timestamp, Problem> {
+    let time = time.trim().trim_end_matches(" UTC").replace(' ', "T");
+    let rest = template.get(time.len()..).filter(|_| matches!(time.len(), 10 | 16 | 19));
+    format!("{time}{}", rest.unwrap_or_default()).parse().map_err(|_| {
+        ProblemCode::Invalid.because(format!(
+            "{time:?} is not a date like 2026-03-01, or a time like 2026-03-01 14:05"
+        ))
+    })
+}
+
+/// For people: a hash is cut short, and a time is spelt out.
+pub fn readable(revision: &Revision) -> String {
+    let mut rest = revision.clone();
+    match rest.steps.pop() {
+        Some(Step::AsOf(time)) => format!("{} as of {}", rest.abbreviated(), time.readable()),
+        _ => revision.abbreviated(),
+    }
 }
 
 /// A page of the repository that is being shown.
@@ -105,8 +142,19 @@ pub fn catalog(revision: &Revision, namespace: Option<&Key>) -> String {
     to(CATALOG, &[("ref", revision), ("namespace", &or_empty(namespace))])
 }
 
-pub fn table(revision: &Revision, key: &Key) -> String {
-    to(TABLE, &[("ref", revision), ("key", key)])
+/// The page of a table, a view or a namespace. Anything else is shown in its namespace.
+pub fn entry(revision: &Revision, key: &Key, kind: ContentKind) -> String {
+    match kind {
+        ContentKind::Namespace => catalog(revision, Some(key)),
+        ContentKind::Table => to(TABLE, &[("ref", revision), ("key", key)]),
+        ContentKind::View => to(VIEW, &[("ref", revision), ("key", key)]),
+        ContentKind::Other => catalog(revision, key.parent().as_ref()),
+    }
+}
+
+/// The commit's page, with the preview of its revert open.
+pub fn revert(commit: &Revision) -> String {
+    to(COMMIT, &[("ref", commit), ("preview", &"revert")])
 }
 
 pub fn commit(revision: &Revision) -> String {

@@ -1,76 +1,63 @@
-"""Takes the README's picture of the demo, and with a folder, one of every page."""
+"""Takes the manual's pictures, and with a folder, one of every page in two themes and widths."""
 
 import sys
 import tempfile
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from harness import showcase
 from harness.browser import Tab, launch
 from harness.server import ADMIN_TOKEN, CHECKOUT, Server
 
-PAGES = {
-    "history": "/",
-    "catalog": "/catalog?namespace=shop",
-    "table": "/table?ref=feature/loyalty&key=crm.customers",
-    "branches": "/branches",
-    "compare": f"/compare?source=daily/{datetime.now(UTC).date()}",
-    "table-diff": "/table-diff?to=feature/loyalty&key=crm.customers",
-    "sql": "/sql?query=SHOW TABLES",
-    "commit": "/commit?ref=main",
-    "tokens": "/tokens",
-    "branch": "/branch?name=main",
-    "rules": "/rules",
-    "explain": "/explain?subject=ann&action=read&key=crm.customers",
-    "audit": "/audit?scope=all",
-    "people": "/people",
-    "repositories": "/repositories",
-    "account": "/account",
-    "sign-in": "/sign-in?failed=spent",
-}
+IN_THE_MANUAL = {"history": "light", "compare": "light", "table-snapshots": "dark"}
 
 
-ACCESS = [
-    "user create ann",
-    "service create airflow",
-    "group create analysts",
-    "group add analysts ann",
-    "rule allow group:analysts reader:* writer:feature/*",
-    "rule deny group:analysts reader:main:crm.*",
-    "rule allow airflow maintainer:main writer:daily/*",
-    "token create nightly --grant writer:daily/* reader:main --owner airflow --expires 30d",
-    "protect main",
-    "repo create finance",
-]
+def signed_in(browser: Browser, server: Server, width: int, theme: str) -> Tab:
+    size = {"width": width, "height": 760}
+    return Tab(browser, server.url, viewport=size, color_scheme=theme).sign_in(ADMIN_TOKEN)
 
 
-def signed_in(browser: Browser, server: Server, width: int, height: int, theme: str) -> Tab:
-    tab = Tab(browser, server.url, viewport={"width": width, "height": height}, color_scheme=theme)
-    tab.context.request.post("/morag/v1/session", data={"secret": ADMIN_TOKEN})
-    return tab
+@contextmanager
+def serving(*args: str) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as data:
+        server = Server(Path(data), *args).start()
+        try:
+            yield server
+        finally:
+            server.stop()
 
 
-def take_all(browser: Browser, server: Server, folder: Path | None) -> None:
-    history = signed_in(browser, server, 1200, 720, "light").open("/")
-    history.screenshot(path=CHECKOUT / "docs/images/history.png")
-    if folder is None:
-        return
-    for command in ACCESS:
-        server.ask(*command.split())
-    for width, theme in [(1200, "light"), (1200, "dark"), (390, "light")]:
-        tab = signed_in(browser, server, width, 600, theme)
-        for name, url in PAGES.items():
-            tab.open(url).screenshot(path=folder / f"{name}-{width}-{theme}.png", full_page=True)
+def take(browser: Browser, server: Server, pages: dict[str, str], prefix: Path) -> None:
+    for width, theme in [(1280, "light"), (1280, "dark"), (390, "light")]:
+        tab = signed_in(browser, server, width, theme)
+        for name, url in pages.items():
+            page = showcase.show(tab, name, url)
+            page.screenshot(path=f"{prefix}-{name}-{width}-{theme}.png", full_page=True)
+        print(*tab.faults, sep="\n", end="")
+        tab.context.close()
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as data, sync_playwright() as playwright:
-        server = Server(Path(data), "--demo").start()
-        try:
-            take_all(launch(playwright), server, Path(sys.argv[1]) if sys.argv[1:] else None)
-        finally:
-            server.stop()
+    folder = Path(sys.argv[1]) if sys.argv[1:] else None
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        with serving("--demo") as server:
+            for name, theme in IN_THE_MANUAL.items():
+                page = showcase.show(
+                    signed_in(browser, server, 1280, theme), name, showcase.DEMO_PAGES[name]
+                )
+                page.screenshot(path=CHECKOUT / f"docs/images/{name}.png")
+                page.close()
+            if folder is None:
+                return
+            showcase.add_to_demo(server)
+            take(browser, server, showcase.DEMO_PAGES, folder / "demo")
+        with serving() as server:
+            showcase.fill_awkwardly(server)
+            take(browser, server, showcase.AWKWARD_PAGES, folder / "awkward")
 
 
 if __name__ == "__main__":

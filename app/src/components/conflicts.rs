@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use morag_model::wording::counted;
 use morag_model::{Conflict, ConflictKind, Key, Revision, Side};
 
-use super::changes::{MAX_SHOWN, rest};
 use super::{Icon, Symbol};
+use crate::diff::{MAX_SHOWN, rest};
 use crate::links;
 use crate::task::Task;
 
@@ -47,6 +47,11 @@ impl Resolutions {
 
     pub fn are_complete(self) -> bool {
         self.conflicts.read().iter().all(|conflict| self.chosen.read().contains_key(&conflict.key))
+    }
+
+    /// If so, the write would also drop what has landed on that table since the preview.
+    pub fn take_the_source(self) -> bool {
+        self.chosen.read().values().any(|side| *side == Side::Source)
     }
 
     pub fn chosen(self) -> BTreeMap<Key, Side> {

@@ -1,11 +1,15 @@
 //! Forms, and their fields.
 
+use js_sys::Array;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use morag_model::{MAX_PAGE, Pattern, RefPage, RefPattern, Subject};
+use morag_model::{Pattern, RefPage, RefPattern, Subject};
+use wasm_bindgen::JsCast;
+use web_sys::{FormData, HtmlElement};
 
 use super::{RefLabel, TaskProblem};
+use crate::navigation::navigator;
 use crate::task::Task;
 use crate::{api, links};
 
@@ -35,10 +39,40 @@ pub fn Form(
 
 /// A form whose named fields become the page's query, so that what it shows has a URL.
 #[component]
-pub fn QueryForm(page: &'static str, action: &'static str, children: Children) -> impl IntoView {
-    let repo = links::other_repo()
-        .map(|repo| view! { <input type="hidden" name="repo" value=repo.to_string() /> });
-    view! { <form class="fields" action=page aria-label=action>{repo}{children()}<button>{action}</button></form> }.into_any()
+pub fn QueryForm(
+    page: &'static str,
+    action: &'static str,
+    /// The parameters that it has no field for.
+    #[prop(optional)]
+    mut kept: Vec<(&'static str, String)>,
+    children: Children,
+) -> impl IntoView {
+    kept.insert(0, ("repo", links::or_empty(links::other_repo().as_ref())));
+    let hidden = kept
+        .into_iter()
+        .map(|(name, value)| view! { <input type="hidden" name=name value=value /> });
+    let navigator = navigator();
+    let submit = move |event: SubmitEvent| {
+        let Ok(data) = FormData::new_with_form(&event_target(&event)) else { return };
+        event.prevent_default();
+        let pairs = Array::from(&data).iter().map(|pair| Array::from(&pair)).collect::<Vec<_>>();
+        let pairs: Vec<_> = pairs
+            .iter()
+            .filter_map(|pair| pair.get(0).as_string().zip(pair.get(1).as_string()))
+            .collect();
+        let query: Vec<_> =
+            pairs.iter().map(|(name, value)| (name.as_str(), value as &dyn ToString)).collect();
+        let focused = document().active_element().and_then(|field| field.get_attribute("name"));
+        navigator.go_in_place(&links::with_query(page, &query));
+        // The new page has new fields.
+        request_animation_frame(move || {
+            let field = focused.and_then(|name| {
+                document().query_selector(&format!("main [name={name}]:not([type=hidden])")).ok()?
+            });
+            drop(field.map(|field| field.unchecked_into::<HtmlElement>().focus()));
+        });
+    };
+    view! { <form class="fields" action=page aria-label=action on:submit=submit>{hidden.collect_view()}{children()}<button>{action}</button></form> }.into_any()
 }
 
 #[component]
@@ -120,16 +154,27 @@ pub fn SubjectField(
 pub fn MatchingRefs(pattern: RwSignal<String>) -> impl IntoView {
     const SHOWN: usize = 12;
     let refs = RwSignal::new(None::<RefPage>);
-    let has_text = Memo::new(move |_| !pattern.read().trim().is_empty());
-    Effect::new(move || {
-        if has_text.get() {
+    let load = move || {
+        let typed = pattern.get_untracked();
+        // Every match has each literal part of the pattern in its name.
+        let longest = typed.trim().split('*').max_by_key(|part| part.len()).unwrap_or_default();
+        let path = api::path("/refs", &[("text", &longest), ("limit", &2000)]);
+        if !typed.trim().is_empty() {
             spawn_local(async move {
-                drop(refs.try_set(api::get(api::path("/refs", &[("limit", &MAX_PAGE)])).await.ok()))
+                let page = api::get(path).await.ok();
+                if pattern.try_get_untracked() == Some(typed) {
+                    refs.set(page);
+                }
             });
         }
-    });
+    };
+    crate::browser::when_settled(
+        std::time::Duration::from_millis(100),
+        move || pattern.track(),
+        load,
+    );
     let preview = move || {
-        let page = refs.get().filter(|_| has_text.get())?;
+        let page = refs.get().filter(|_| !pattern.read().trim().is_empty())?;
         let pattern: Pattern = match pattern.get().trim().parse::<RefPattern>() {
             Ok(pattern) => pattern.into(),
             Err(invalid) => return Some(invalid.to_string().into_any()),

@@ -1,69 +1,51 @@
-//! Headings, and the loading, empty and failed states.
+//! Headings, and the empty and failed states.
 
 use leptos::prelude::*;
 use leptos_meta::Title;
 use morag_model::{Problem, ProblemCode};
 
 use super::{ConflictList, Icon, Symbol};
-use crate::api::Fetched;
 use crate::links;
 use crate::task::Task;
-
-/// Shows `render`'s view of the data, or why there is none.
-pub fn loaded<T>(
-    fetched: Fetched<T>,
-    render: impl Fn(T) -> AnyView + Send + Sync + 'static,
-) -> AnyView
-where
-    T: Clone + Send + Sync + 'static,
-{
-    shown(fetched, true, render)
-}
-
-/// The same, for a part of a page whose main part already says if the visitor may not see it.
-pub fn loaded_if_allowed<T: Clone + Send + Sync + 'static>(
-    fetched: Fetched<T>,
-    render: impl Fn(T) -> AnyView + Send + Sync + 'static,
-) -> AnyView {
-    shown(fetched, false, render)
-}
-
-fn shown<T: Clone + Send + Sync + 'static>(
-    fetched: Fetched<T>,
-    tells_of_refusal: bool,
-    render: impl Fn(T) -> AnyView + Send + Sync + 'static,
-) -> AnyView {
-    let content = move || {
-        fetched.get().map(|outcome| match outcome {
-            Ok(value) => untrack(|| render(value)),
-            Err(problem)
-                if !tells_of_refusal
-                    && matches!(
-                        problem.code,
-                        ProblemCode::Forbidden | ProblemCode::NoSuchRepository
-                    ) =>
-            {
-                ().into_any()
-            }
-            Err(problem) => view! { <ProblemNote problem /> }.into_any(),
-        })
-    };
-    view! { <Transition fallback=|| view! { <p class="loading">"Loading…"</p> }>{content}</Transition> }.into_any()
-}
 
 /// The page's title, with its controls beside it.
 #[component]
 pub fn PageHeading(
-    title: &'static str,
+    #[prop(into)] title: String,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     view! {
-        <Title text=title />
+        <Title text=title.clone() />
         <div class="page-heading">
             <h1>{title}</h1>
             <div class="controls">{children.map(|children| children())}</div>
         </div>
     }
+}
+
+pub fn heading(text: &'static str) -> AnyView {
+    view! { <h2>{text}</h2> }.into_any()
+}
+
+/// Each tab has its label, its address, and whether it is the current one.
+pub fn tabs(label: &'static str, all: Vec<(&'static str, String, bool)>) -> AnyView {
+    let tab = |(label, href, is_current): (&'static str, String, bool)| view! { <a href=href aria-current=is_current.then_some("page")>{label}</a> };
+    view! { <nav class="tabs" aria-label=label>{all.into_iter().map(tab).collect_view()}</nav> }
+        .into_any()
+}
+
+pub fn next_page(href: Option<String>) -> AnyView {
+    href.map(|href| view! { <p class="more"><a class="button" href=href>"Next page"</a></p> })
+        .into_any()
+}
+
+/// In place of a section that has nothing to show.
+pub fn nothing(text: &'static str) -> AnyView {
+    view! { <p class="panel padded muted">{text}</p> }.into_any()
+}
+
+pub fn warning(title: String, text: String, action: AnyView) -> AnyView {
+    view! { <div class="note warning"><Icon symbol=Symbol::Warning /><div><strong>{title}</strong><p>{text}</p></div>{action}</div> }.into_any()
 }
 
 #[component]
@@ -102,10 +84,12 @@ pub fn ProblemNote(problem: Problem) -> impl IntoView {
     let sign_in = (problem.code == ProblemCode::Unauthenticated).then(
         || view! { <a class="sign-in-again" href=links::SIGN_IN_PATH rel="external">"Sign in"</a> },
     );
+    let is_refusal = problem.code == ProblemCode::Forbidden;
+    let advice = is_refusal.then(|| view! { <p class="hint">"An administrator of the repository can change what you may do."</p> });
     view! {
-        <div class="note danger" role="alert">
-            <Icon symbol=Symbol::Warning />
-            <div><strong>{title}</strong><p>{problem.message}</p>{sign_in}</div>
+        <div class=if is_refusal { "note warning" } else { "note danger" } role="alert">
+            <Icon symbol=if is_refusal { Symbol::Lock } else { Symbol::Warning } />
+            <div><strong>{title}</strong><p>{problem.message}</p>{advice}{sign_in}</div>
         </div>
     }
     .into_any()

@@ -1,8 +1,12 @@
 //! Assigns commits to lanes. Each row is complete in itself, so it can be drawn alone.
 
-use morag_model::{CommitId, Graph, RefKind, RefName, Revision};
+use morag_model::{Commit, CommitId, RefKind, RefName, Reference};
 
-#[derive(Clone, Debug, PartialEq)]
+/// Lines beyond the last lane are drawn on top of each other in it.
+const MAX_LANES: usize = 48;
+const COLORS: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Row {
     pub lane: usize,
     pub color: usize,
@@ -11,7 +15,7 @@ pub struct Row {
     pub edges: Vec<Edge>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct Edge {
     pub part: Part,
     /// Where it touches the top or the bottom of the row.
@@ -19,7 +23,7 @@ pub struct Edge {
     pub color: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Part {
     Passing,
     FromChild,
@@ -40,75 +44,89 @@ impl Row {
     }
 }
 
-pub fn lay_out(graph: &Graph, trunk: &Revision) -> Vec<Row> {
-    let trunk_head = match trunk.as_head() {
-        Some(name) => graph.refs.iter().find(|found| found.name == *name).map(|found| found.head),
-        None => graph.commits.first().map(|commit| commit.id),
-    };
-    // Lane 0 and colour 0 are kept for the trunk, even above its head.
-    let first_shared = usize::from(trunk_head.is_some());
-    let mut lines: Vec<Option<Line>> = vec![None];
-    let mut colors = (1..).filter(|color| color % super::COLORS != 0);
-    let free_lane = |lines: &mut Vec<Option<Line>>, except: Option<usize>| {
-        let free =
-            (first_shared..lines.len()).find(|&lane| lines[lane].is_none() && Some(lane) != except);
-        free.unwrap_or_else(|| {
-            lines.push(None);
-            lines.len() - 1
-        })
-    };
+/// The lines that are open below the rows so far. It lasts from one page to the next.
+pub struct Layout {
+    lines: Vec<Option<Line>>,
+    /// Lane 0 and colour 0 are kept for the trunk, even above its head.
+    trunk_head: Option<CommitId>,
+    trunk_name: Option<RefName>,
+}
 
-    let mut rows = Vec::new();
-    for commit in &graph.commits {
-        let (mut edges, mut arrived) = (Vec::new(), Vec::new());
-        for (lane, slot) in lines.iter_mut().enumerate() {
+impl Layout {
+    pub fn new(trunk_head: Option<CommitId>, trunk_name: Option<RefName>) -> Self {
+        Self { lines: vec![None], trunk_head, trunk_name }
+    }
+
+    /// `refs` are those at the commit, which must come after its children.
+    pub fn place(&mut self, commit: &Commit, refs: &[Reference]) -> Row {
+        let (mut edges, mut arrived) = (Vec::<Edge>::new(), None);
+        let mut draw = |part, lane: usize, color| {
+            let lane = lane.min(MAX_LANES - 1);
+            if !(lane == MAX_LANES - 1
+                && edges.iter().rev().take(2).any(|edge| (edge.lane, edge.part) == (lane, part)))
+            {
+                edges.push(Edge { part, lane, color });
+            }
+        };
+        for (lane, slot) in self.lines.iter_mut().enumerate() {
             let Some(color) = slot.as_ref().map(|line| line.color) else { continue };
             let ended = slot.take_if(|line| line.to == commit.id);
-            edges.push(Edge {
-                part: if ended.is_some() { Part::FromChild } else { Part::Passing },
-                lane,
-                color,
-            });
-            arrived.extend(ended.map(|line| (lane, line)));
+            draw(if ended.is_some() { Part::FromChild } else { Part::Passing }, lane, color);
+            arrived = arrived.or(ended.map(|line| (lane, line)));
         }
 
-        let here = graph
-            .refs
-            .iter()
-            .find(|found| found.head == commit.id && found.kind == RefKind::Branch);
-        let here = here.map(|found| found.name.clone());
-        let (lane, color, branch) = match arrived.into_iter().next() {
-            _ if Some(commit.id) == trunk_head => (0, 0, trunk.at(commit.id).ref_name().cloned()),
+        let here =
+            refs.iter().find(|found| found.kind == RefKind::Branch).map(|found| found.name.clone());
+        let (lane, color, branch) = match arrived {
+            _ if Some(commit.id) == self.trunk_head => (0, 0, self.trunk_name.clone()),
             Some((lane, line)) => (lane, line.color, line.branch.or(here)),
-            None => (free_lane(&mut lines, None), colors.next().unwrap_or_default(), here),
+            None => (
+                self.free_lane(None),
+                color_of(here.as_ref().map(RefName::as_str), commit.id),
+                here,
+            ),
         };
-
         if !commit.parent.is_empty() {
-            lines[lane] = Some(Line { to: commit.parent, color, branch: branch.clone() });
-            edges.push(Edge { part: Part::ToParent, lane, color });
+            self.lines[lane] = Some(Line { to: commit.parent, color, branch: branch.clone() });
+            draw(Part::ToParent, lane, color);
         }
         if let Some(merged) = commit.merged {
-            let mut others = lines.iter().enumerate().filter(|(other, _)| *other != lane);
+            let mut others = self.lines.iter().enumerate().filter(|(other, _)| *other != lane);
             let joined = others.find_map(|(lane, line)| {
                 Some((lane, line.as_ref().filter(|line| line.to == merged)?.color))
             });
             let (lane, color) = joined.unwrap_or_else(|| {
-                let (lane, color) =
-                    (free_lane(&mut lines, Some(lane)), colors.next().unwrap_or_default());
-                lines[lane] = Some(Line { to: merged, color, branch: None });
+                // The usual message names the branch, which so keeps its colour after it is deleted.
+                let name =
+                    commit.subject().strip_prefix("Merge ").and_then(|rest| rest.split(' ').next());
+                let (lane, color) = (self.free_lane(Some(lane)), color_of(name, merged));
+                self.lines[lane] = Some(Line { to: merged, color, branch: None });
                 (lane, color)
             });
-            edges.push(Edge { part: Part::ToMerged, lane, color });
+            draw(Part::ToMerged, lane, color);
         }
-        rows.push(Row { lane, color, branch, edges });
+        Row { lane: lane.min(MAX_LANES - 1), color, branch, edges }
     }
-    rows
+
+    fn free_lane(&mut self, except: Option<usize>) -> usize {
+        let mut shared = usize::from(self.trunk_head.is_some())..self.lines.len();
+        shared.find(|&lane| self.lines[lane].is_none() && Some(lane) != except).unwrap_or_else(
+            || {
+                self.lines.push(None);
+                self.lines.len() - 1
+            },
+        )
+    }
+}
+
+/// The same on every page and after any commit. Names that differ in their last digit differ in colour.
+fn color_of(branch: Option<&str>, commit: CommitId) -> usize {
+    let bytes = branch.map_or(&commit.0[..], str::as_bytes);
+    1 + bytes.iter().fold(0, |sum, &byte| (sum * 31 + usize::from(byte)) % (COLORS - 1))
 }
 
 #[cfg(test)]
 mod tests {
-    use morag_model::{Commit, Reference};
-
     use super::*;
 
     /// Commits are `(id, parent, merged)`, newest first, and 0 is none. Each row
@@ -131,10 +149,13 @@ mod tests {
             head: id(head),
             updated_at: Default::default(),
         };
-        let graph = Graph {
-            commits: commits.iter().map(commit).collect(),
-            refs: branches.iter().map(branch).collect(),
-            has_more: false,
+        let refs: Vec<_> = branches.iter().map(branch).collect();
+        let main = refs.iter().find(|found| found.name == RefName::main()).map(|found| found.head);
+        let mut layout = Layout::new(main, Some(RefName::main()));
+        let mut place = |commit: Commit| {
+            let here: Vec<_> =
+                refs.iter().filter(|found| found.head == commit.id).cloned().collect();
+            layout.place(&commit, &here)
         };
         let line = |row: Row| {
             let mut cells = vec![' '; row.width()];
@@ -148,7 +169,7 @@ mod tests {
                 row.branch.map_or("-".into(), |name| name.to_string())
             )
         };
-        lay_out(&graph, &RefName::main().into()).into_iter().map(line).collect()
+        commits.iter().map(|one| line(place(commit(one)))).collect()
     }
 
     #[test]
@@ -167,5 +188,13 @@ mod tests {
     fn a_merge_joins_the_line_of_a_branch_that_went_on() {
         let drawn = draw(&[(4, 2, 0), (3, 0, 2), (2, 1, 0), (1, 0, 0)], &[("dev", 4), ("main", 3)]);
         assert_eq!(drawn, [" * dev", "*\\ main", " * dev", " * dev"]);
+    }
+
+    #[test]
+    fn a_hundred_open_branches_share_the_last_lane() {
+        let commits: Vec<_> =
+            (2..102).rev().map(|number| (number, 1, 0)).chain([(1, 0, 0)]).collect();
+        let drawn = draw(&commits, &[("main", 1)]);
+        assert_eq!(drawn[100], format!("*{} main", "/".repeat(MAX_LANES - 1)));
     }
 }

@@ -1,56 +1,54 @@
-//! One branch: where it stands, whether it is protected, and the tokens that reach it.
+//! One ref: where it stands and has stood, whether it is protected, and the tokens that reach it.
 
 use leptos::prelude::*;
 use morag_model::{
-    CreateToken, CreatedToken, Grant, Identity, Pattern, Problem, Protect, Protection, RefKind,
-    RefName, Reference, Revision, Role, Token,
+    Action, CreatedToken, Permissions, Problem, Protect, Protection, RefKind, RefName, Reference,
+    Revision, Token,
 };
 
-use super::Query;
+use super::quick_token::QuickToken;
 use super::secret::Secret;
 use super::tokens::token_table;
+use super::{Query, reflog};
 use crate::components::{
-    ConfirmButton, Empty, Hash, PageHeading, RefLabel, TaskProblem, Time, loaded,
-    loaded_if_allowed, now,
+    ConfirmButton, CopyButton, Empty, Hash, PageHeading, RefLabel, Time, fact, facts, heading,
+    loaded_both, loaded_if_allowed,
 };
 use crate::task::Task;
 use crate::{api, links};
 
 pub fn page(query: &Query) -> Result<AnyView, Problem> {
     let name = query.get::<RefName>("name")?.unwrap_or_else(links::default_branch);
+    let before = links::or_empty(query.get::<i64>("before")?.as_ref());
     let found = api::fetch::<Reference>(api::path(&format!("/refs/{name}"), &[]));
-    let (identity, tokens) = (
-        api::fetch::<Identity>(api::path("/identity", &[])),
-        api::fetch(api::path("/tokens", &[("reaching", &name)])),
-    );
+    let permissions = api::fetch::<Permissions>(api::path("/permissions", &[("ref", &name)]));
+    let tokens = api::fetch(api::path("/tokens", &[("reaching", &name)]));
+    let movements = api::fetch(api::path(
+        "/reflog",
+        &[("ref", &name), ("before", &before), ("limit", &reflog::PAGE)],
+    ));
+    let on_token = Callback::new(move |()| tokens.refetch());
     let on_change = Callback::new(move |()| {
         found.refetch();
-        tokens.refetch();
+        permissions.refetch();
+        movements.refetch();
     });
     let created = RwSignal::new(None::<CreatedToken>);
 
-    let facts = loaded(found, move |Reference { name, kind, head, is_protected, updated_at }| {
-        let (revision, own) = (Revision::from(name.clone()), name.clone());
-        let switch = move || {
-            identity
-                .get()?
-                .ok()
-                .filter(|me| me.is_repo_admin && kind == RefKind::Branch)
-                .map(|_| protection_switch(&own, is_protected, on_change))
-        };
-        let protection =
-            if is_protected { "Changes arrive only by a maintainer's merge" } else { "None" };
-        view! {
-            <dl class="panel facts">
-                <div><dt>"Name"</dt><dd><RefLabel name=name.clone() kind is_protected /><a href=links::catalog(&revision, None)>"Browse"</a></dd></div>
-                <div><dt>"Head"</dt><dd><Hash id=head via=Some(revision.clone()) /><span class="muted"><Time at=updated_at /></span></dd></div>
-                <div><dt>"Protection"</dt><dd><span>{protection}</span><Transition>{switch}</Transition></dd></div>
-            </dl>
-            <h2>"Tokens that reach it"</h2>
-            <QuickToken name may_write=!is_protected && kind == RefKind::Branch created on_change />
-        }
-        .into_any()
-    });
+    let standing =
+        loaded_both((found, permissions), move |found: Reference, mut permissions: Permissions| {
+            if found.kind == RefKind::Tag {
+                permissions
+                    .refused_here
+                    .insert(Action::Commit, "a tag takes no commits".to_owned());
+            }
+            view! {
+                {about(&found, &permissions, on_change)}
+                {heading("Tokens that reach it")}
+                <QuickToken name=found.name.clone() permissions created on_change=on_token />
+            }
+            .into_any()
+        });
     let secret = move || {
         created.get().map(|token| view! { <Secret created=token on_done=Callback::new(move |()| created.set(None)) /> })
     };
@@ -58,12 +56,56 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
         if tokens.is_empty() {
             return view! { <Empty title="No token reaches it"><p>"Create one above, and it comes with a snippet to connect."</p></Empty> }.into_any();
         }
-        token_table(tokens, created, on_change)
+        token_table(tokens, created, on_token)
     });
-    Ok(view! { <PageHeading title="Branch" />{facts}{secret}{listing} }.into_any())
+    // The part above says it if these cannot be had.
+    let history = move || {
+        let (found, permissions, entries) = (found.get(), permissions.get(), movements.get());
+        let (found, permissions, entries) = (found?.ok()?, permissions?.ok()?, entries?.ok()?);
+        Some(untrack(|| {
+            (heading("Where it has been"), reflog::reflog(&found, entries, &permissions, on_change))
+        }))
+    };
+    let revision = Revision::from(name.clone());
+    Ok(view! {
+        <PageHeading title=name.to_string()>
+            <a class="button" href=links::history(Some(&revision))>"History"</a>
+            <a class="button" href=links::catalog(&revision, None)>"Browse"</a>
+            <a class="button" href=links::to(links::CONNECT, &[("ref", &revision)])>"Connect"</a>
+        </PageHeading>
+        {standing}
+        {secret}
+        {listing}
+        <Transition>{move || history().into_any()}</Transition>
+    }
+    .into_any())
 }
 
-fn protection_switch(name: &RefName, is_protected: bool, on_change: Callback<()>) -> AnyView {
+fn about(found: &Reference, permissions: &Permissions, on_change: Callback<()>) -> AnyView {
+    let Reference { name, kind, head, is_protected, updated_at } = found.clone();
+    let label = view! { <RefLabel name=name.clone() kind is_protected /><CopyButton text=name.to_string() label="Copy" subject="name".to_owned() /> };
+    let place = view! { <Hash id=head via=Some(name.clone().into()) /><span class="muted"><Time at=updated_at /></span> };
+    let mut all = vec![fact("Name", label.into_any()), fact("Head", place.into_any())];
+    if kind == RefKind::Branch {
+        let protection =
+            if is_protected { "Changes arrive only by a maintainer's merge" } else { "None" };
+        let switch = protection_switch(
+            &name,
+            is_protected,
+            permissions.refused_here.get(&Action::Administer).cloned(),
+            on_change,
+        );
+        all.push(fact("Protection", view! { <span>{protection}</span>{switch} }.into_any()));
+    }
+    facts(all)
+}
+
+fn protection_switch(
+    name: &RefName,
+    is_protected: bool,
+    refusal: Option<String>,
+    on_change: Callback<()>,
+) -> AnyView {
     let subject = name.to_string();
     if is_protected {
         let on_confirm = Task::deleting(
@@ -71,7 +113,7 @@ fn protection_switch(name: &RefName, is_protected: bool, on_change: Callback<()>
             format!("Removed the protection of {name}"),
             on_change,
         );
-        return view! { <ConfirmButton action="Unprotect" subject consequence="Writers will be able to commit to it directly." on_confirm /> }.into_any();
+        return view! { <ConfirmButton action="Unprotect" subject consequence="Writers will be able to commit to it directly." refusal on_confirm /> }.into_any();
     }
     let branches = name.as_str().parse();
     let on_confirm = Callback::new(move |task: Task| {
@@ -80,50 +122,5 @@ fn protection_switch(name: &RefName, is_protected: bool, on_change: Callback<()>
             .map(|branches| api::post(api::path("/protections", &[]), &Protect { branches }));
         task.run(request.map_err(Into::into), move |_: Protection| on_change.run(()));
     });
-    view! { <ConfirmButton action="Protect" subject consequence="No one will be able to commit to it, reset it or delete it. Maintainers merge into it." on_confirm /> }.into_any()
-}
-
-#[component]
-fn QuickToken(
-    name: RefName,
-    may_write: bool,
-    created: RwSignal<Option<CreatedToken>>,
-    on_change: Callback<()>,
-) -> impl IntoView {
-    const DAYS: u64 = 30;
-    let task = Task::new();
-    let button = |label: &'static str, role: Role| {
-        let name = name.clone();
-        let request = move || {
-            // The time keeps it apart from earlier ones.
-            let stem: String = name.as_str().replace('/', "-").chars().take(60).collect();
-            let stamp: String = now().readable().chars().filter(char::is_ascii_digit).collect();
-            let grants =
-                vec![Grant { role, refs: name.as_str().parse()?, keys: Pattern::everything() }];
-            Ok(CreateToken {
-                name: format!("{stem}-{role}-{stamp}").parse()?,
-                grants,
-                owner: None,
-                expires_in_seconds: Some(DAYS * 86_400),
-            })
-        };
-        let create = move |_| {
-            task.run(
-                request().map(|request| api::post(api::path("/tokens", &[]), &request)),
-                move |token| {
-                    created.set(Some(token));
-                    on_change.run(());
-                },
-            );
-        };
-        view! { <button disabled=move || task.is_busy() on:click=create>{label}</button> }
-    };
-    view! {
-        <div class="controls">
-            {may_write.then(|| button("Create a write token", Role::Writer))}
-            {button("Create a read token", Role::Reader)}
-            <span class="hint">{format!("For this ref alone, for {DAYS} days.")}</span>
-        </div>
-        <TaskProblem task />
-    }
+    view! { <ConfirmButton action="Protect" subject consequence="No one will be able to commit to it, reset it or delete it. Maintainers merge into it." refusal on_confirm /> }.into_any()
 }

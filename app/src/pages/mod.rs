@@ -7,37 +7,35 @@ mod branches;
 mod catalog;
 mod commit;
 mod compare;
+mod connect;
 mod history;
 mod new_token;
+mod quick_token;
+mod reflog;
 mod secret;
 mod sign_in;
 mod sql;
 mod table;
 mod table_diff;
 mod tokens;
-mod undo;
-
-use std::fmt::Display;
-use std::str::FromStr;
 
 use leptos::prelude::*;
-use leptos_router::components::{FlatRoutes, Route};
-use leptos_router::hooks::use_location;
-use leptos_router::params::ParamsMap;
-use leptos_router::path;
-use morag_model::{Problem, ProblemCode, RepoName, Revision};
+use morag_model::{Problem, RepoName};
 
 pub use sign_in::SignInFailure;
 
 use crate::components::{Empty, PageHeading, ProblemNote};
+use crate::navigation::{Query, Visit, navigator};
 use crate::{api, links};
 
 type Page = fn(&Query) -> Result<AnyView, Problem>;
 
-const PAGES: [(&str, Page); 17] = [
+const PAGES: [(&str, Page); 19] = [
     (links::HISTORY, history::page),
     (links::CATALOG, catalog::page),
-    (links::TABLE, table::page),
+    (links::TABLE, table::table_page),
+    (links::VIEW, table::view_page),
+    (links::CONNECT, connect::page),
     (links::BRANCHES, branches::page),
     (links::COMPARE, compare::page),
     (links::TABLE_DIFF, table_diff::page),
@@ -67,44 +65,20 @@ pub fn own_page_or_home(wanted: Option<String>) -> String {
     wanted.filter(is_own).unwrap_or_else(|| links::HISTORY.to_owned())
 }
 
-pub struct Query(ParamsMap);
-
-impl Query {
-    fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Problem> {
-        let text = self.0.get_str(name).filter(|text| !text.is_empty());
-        text.map(str::parse).transpose().map_err(|error| {
-            ProblemCode::Invalid.because(format!("{name} in the address: {error}"))
-        })
-    }
-
-    /// The default branch if absent.
-    fn revision(&self, name: &str) -> Result<Revision, Problem> {
-        Ok(self.get(name)?.unwrap_or_else(|| links::default_branch().into()))
-    }
-}
-
-/// One route serves every page, so that a page never sees the next one's query.
+/// Each visit gets new elements, so that no field keeps what was typed on the page before.
 #[component]
 pub fn Pages() -> impl IntoView {
-    let location = use_location();
-    let address = Memo::new(move |_| (location.pathname.get(), location.query.get()));
-    let current = move || {
-        move || {
-            let (path, query) = address.get();
-            let Some((_, page)) = PAGES.iter().find(|(known, _)| *known == path) else {
-                return not_found();
-            };
-            let query = Query(query);
-            // A misspelt name must not quietly show the default repository.
-            untrack(|| query.get::<RepoName>("repo").and_then(|_| page(&query))).unwrap_or_else(
-                |problem| {
-                    api::set_page_status(400);
-                    view! { <PageHeading title="Bad address" /><ProblemNote problem /> }.into_any()
-                },
-            )
-        }
-    };
-    view! { <FlatRoutes fallback=not_found><Route path=path!("/*any") view=current /></FlatRoutes> }
+    let visit = navigator().visit;
+    view! { <For each=move || [visit.get()] key=|visit| visit.number children=|visit| untrack(|| page_for(&visit)) /> }
+}
+
+fn page_for(Visit { path, query, .. }: &Visit) -> AnyView {
+    let Some((_, page)) = PAGES.iter().find(|(known, _)| known == path) else { return not_found() };
+    // A misspelt name must not quietly show the default repository.
+    query.get::<RepoName>("repo").and_then(|_| page(query)).unwrap_or_else(|problem| {
+        api::set_page_status(400);
+        view! { <PageHeading title="Bad address" /><ProblemNote problem /> }.into_any()
+    })
 }
 
 fn not_found() -> AnyView {

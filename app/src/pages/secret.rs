@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use morag_model::{CreatedToken, Grant, MAX_PAGE, RefName, RefPage};
 
-use crate::components::{CopyButton, Icon, Symbol};
+use crate::components::{Icon, Symbol, code_block};
 use crate::{api, links};
 
 #[component]
@@ -11,7 +11,7 @@ pub fn Secret(created: CreatedToken, on_done: Callback<()>) -> impl IntoView {
     let CreatedToken { token, secret } = created;
     let branches =
         api::fetch::<RefPage>(api::path("/refs", &[("kind", &"branch"), ("limit", &MAX_PAGE)]));
-    let (grants, token_secret) = (token.grants, secret.clone());
+    let (grants, token_secret, origin) = (token.grants, secret.clone(), crate::browser::origin());
     let snippet = move || {
         let mut branches = branches.get()?.map(|page| page.refs).unwrap_or_default();
         branches.sort_by_key(|listed| std::cmp::Reverse(listed.reference.updated_at));
@@ -19,23 +19,25 @@ pub fn Secret(created: CreatedToken, on_done: Callback<()>) -> impl IntoView {
             &grants,
             &branches.into_iter().map(|listed| listed.reference.name).collect::<Vec<_>>(),
         );
-        let repo = links::other_repo().map(|repo| format!("/repos/{repo}")).unwrap_or_default();
-        let origin = window().location().origin().unwrap_or_default() + &repo;
-        let code = format!(
-            "from pyiceberg.catalog import load_catalog\n\ncatalog = load_catalog(\n    \"morag\",\n    type=\"rest\",\n    \
-             uri=\"{origin}/iceberg/{branch}\",\n    token=\"{token_secret}\",\n)\n"
+        let code = super::connect::engines().next()?.settings(
+            &origin.get(),
+            &branch,
+            Some(&token_secret),
+            None,
         );
+        let others = links::to(links::CONNECT, &[("ref", &branch)]);
         Some(view! {
-            <div class="copyable"><pre aria-label="PyIceberg snippet">{code.clone()}</pre><CopyButton text=code label="Copy snippet" /></div>
+            {code_block("PyIceberg snippet".to_owned(), code, "Copy snippet")}
+            <p class="hint"><a href=others target="_blank" rel="external">"Settings for other engines"</a></p>
         })
     };
     view! {
         <section class="panel padded secret" aria-label="New token">
             <h2><Icon symbol=Symbol::Check />{format!("Token {} is ready", token.name)}</h2>
             <p>"Copy it now. Morag keeps only its hash, so it cannot be shown again."</p>
-            <div class="copyable"><pre aria-label="Secret">{secret.clone()}</pre><CopyButton text=secret label="Copy secret" /></div>
+            {code_block("Secret".to_owned(), secret, "Copy secret")}
             <p>"Connect with PyIceberg. The end of the URI chooses the branch."</p>
-            <Suspense>{snippet}</Suspense>
+            <Transition>{move || snippet().into_any()}</Transition>
             <div class="actions"><button on:click=move |_| on_done.run(())>"Done"</button></div>
         </section>
     }

@@ -5,11 +5,10 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use morag_model::wording::counted;
 use morag_model::{Problem, Revision, Sql, SqlResult};
+use serde::de::IgnoredAny;
 
 use super::Query;
-use crate::components::{
-    PageHeading, ProblemNote, RefSelect, alignment, cell, column_headings, text,
-};
+use crate::components::{PageHeading, ProblemNote, RefPicker, loaded, result_grid, text};
 use crate::task::Task;
 use crate::{api, links};
 
@@ -29,26 +28,31 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
     let (run, request, hydration) =
         (RwSignal::new(Run::NotYet), api::Cancellable::new(), Task::new());
     let is_running = move || matches!(*run.read(), Run::Running);
-    let start =
-        move || {
-            if is_running() {
-                return;
-            }
-            let query = statement.get_untracked();
-            let body = Sql {
-                query: query.clone(),
-                revision: Some(revision.get_value()),
-                namespace: None,
-                limit: None,
-            };
-            let answer = request.send(api::path("/sql", &[]), serde_json::to_string(&body).ok());
-            run.set(Run::Running);
-            spawn_local(async move {
-                drop(run.try_set(
-                    answer.await.map_or(Run::Cancelled, |outcome| Run::Ended(query, outcome)),
-                ))
-            });
+    let start = move || {
+        if is_running() {
+            return;
+        }
+        let query = statement.get_untracked();
+        let body = Sql {
+            query: query.clone(),
+            revision: Some(revision.get_value()),
+            namespace: None,
+            limit: None,
         };
+        let answer = request.send(api::path("/sql", &[]), serde_json::to_string(&body).ok());
+        // So that a reload keeps the statement.
+        crate::navigation::replace_address(&links::sql(&revision.get_value(), &query));
+        run.set(Run::Running);
+        spawn_local(async move {
+            drop(
+                run.try_set(
+                    answer
+                        .await
+                        .map_or(Run::Cancelled, |outcome| Run::Ended(query, api::decode(outcome))),
+                ),
+            )
+        });
+    };
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         start();
@@ -65,11 +69,14 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
         Run::Ended(_, Err(problem)) => view! { <ProblemNote problem /> }.into_any(),
         Run::Ended(query, Ok(result)) => rows(&result, &revision.get_value(), &query),
     };
-    let link = move |chosen: Option<Revision>| {
+    // It says so at once if the visitor has no place in this repository.
+    let access = loaded(api::fetch(api::path("", &[])), |_: IgnoredAny| ().into_any());
+    let link = Callback::new(move |chosen: Option<Revision>| {
         chosen.map(|at| links::sql(&at, &statement.get_untracked())).unwrap_or_default()
-    };
+    });
     Ok(view! {
-        <PageHeading title="SQL"><RefSelect label="At" current=Some(revision.get_value()) link /></PageHeading>
+        <PageHeading title="SQL"><RefPicker label="At" current=Some(revision.get_value()) link /></PageHeading>
+        {access}
         <form class="console" aria-label="SQL" on:submit=submit>
             <textarea aria-label="Statement" rows="7" spellcheck="false" required placeholder="SHOW TABLES" bind:value=statement on:keydown=shortcut></textarea>
             <div class="controls">
@@ -84,13 +91,6 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
 }
 
 fn rows(result: &SqlResult, revision: &Revision, query: &str) -> AnyView {
-    let row = |row: &Vec<_>| {
-        let cells = row
-            .iter()
-            .zip(&result.columns)
-            .map(|(value, column)| view! { <td class=alignment(column)>{cell(value)}</td> });
-        view! { <tr>{cells.collect_view()}</tr> }
-    };
     let count = counted(result.rows.len() as u64, "row");
     view! {
         <div class="section-heading">
@@ -100,12 +100,7 @@ fn rows(result: &SqlResult, revision: &Revision, query: &str) -> AnyView {
                 <a class="button" href=api::path("/sql/export", &[("ref", revision), ("query", &query)]) target="_blank" rel="external">"Download CSV"</a>
             </div>
         </div>
-        <div class="panel scrolls">
-            <table class="grid" aria-label="Result">
-                <thead><tr>{column_headings(&result.columns)}</tr></thead>
-                <tbody>{result.rows.iter().map(row).collect_view()}</tbody>
-            </table>
-        </div>
+        {result_grid(result, result.columns.len())}
     }
     .into_any()
 }

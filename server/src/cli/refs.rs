@@ -50,7 +50,7 @@ impl RefCommand {
 
 async fn list(kind: RefKind, client: &Client) -> Result<Vec<ListedRef>> {
     let mut params =
-        ListRefsParams { kind: Some(kind), after: None, limit: None, distance: Some(true) };
+        ListRefsParams { kind: Some(kind), distance: Some(true), ..ListRefsParams::default() };
     let mut refs = Vec::new();
     loop {
         let page: RefPage = client.get("/refs", &params).await?;
@@ -62,7 +62,7 @@ async fn list(kind: RefKind, client: &Client) -> Result<Vec<ListedRef>> {
     }
 }
 
-fn row(ListedRef { reference, distance }: &ListedRef) -> [String; 4] {
+fn row(ListedRef { reference, distance, .. }: &ListedRef) -> [String; 4] {
     let distance = distance.filter(|distance| distance.ahead + distance.behind > 0);
     [
         format!("{}{}", reference.name, if reference.is_protected { " (protected)" } else { "" }),

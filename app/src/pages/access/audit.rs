@@ -13,12 +13,12 @@ pub fn page(query: &Query) -> Result<AnyView, Problem> {
     // Sign-ins belong to no repository.
     let everywhere =
         if kind == AuditKind::SignIn.as_str() { "all".to_owned() } else { given("scope")? };
-    let day = |day: &str, time: &str| {
-        (!day.is_empty()).then(|| format!("{day}T{time}Z").parse::<Timestamp>()).transpose()
+    let day = |day: &str, edge: fn(&str) -> Result<Timestamp, Problem>| {
+        (!day.is_empty()).then(|| edge(day)).transpose()
     };
     let (since, until) = (
-        or_empty(day(&from, "00:00:00")?.as_ref()),
-        or_empty(day(&to, "23:59:59.999999")?.as_ref()),
+        or_empty(day(&from, links::start_of)?.as_ref()),
+        or_empty(day(&to, links::end_of)?.as_ref()),
     );
     let repo = or_empty(everywhere.is_empty().then(links::repo).as_ref());
 

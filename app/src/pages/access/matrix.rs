@@ -30,7 +30,7 @@ pub fn matrix(Matrix { branches, rows, has_more_branches, has_more_rows }: Matri
     };
     let more = (has_more_branches || has_more_rows).then(|| view! { <p class="hint">"There is more. Narrow the branches or the subjects to see it."</p> });
     view! {
-        <div class="panel scrolls">
+        <div class="panel scrolls" tabindex="0">
             <table class="matrix" aria-label="Who may do what">
                 <thead><tr><th scope="col">"Who"</th>{branches.iter().cloned().map(column).collect_view()}</tr></thead>
                 <tbody>{rows.into_iter().map(row).collect_view()}</tbody>

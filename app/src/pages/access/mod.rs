@@ -11,7 +11,7 @@ pub mod rules;
 
 use leptos::prelude::*;
 
-use crate::components::PageHeading;
+use crate::components::{PageHeading, tabs};
 use crate::links;
 
 const TABS: [(&str, &str); 5] = [
@@ -24,6 +24,6 @@ const TABS: [(&str, &str); 5] = [
 
 fn heading(page: &'static str) -> AnyView {
     let title = TABS.iter().find(|(path, _)| *path == page).map_or("Access", |(_, title)| title);
-    let tabs = TABS.map(|(path, label)| view! { <a href=links::to(path, &[]) aria-current=(path == page).then_some("page")>{label}</a> });
-    view! { <PageHeading title /><nav class="tabs" aria-label="Access">{tabs}</nav> }.into_any()
+    let all = TABS.map(|(path, label)| (label, links::to(path, &[]), path == page));
+    view! { <PageHeading title />{tabs("Access", all.into())} }.into_any()
 }

@@ -36,7 +36,7 @@ pub fn page(_: &Query) -> Result<AnyView, Problem> {
             </Form>
         </div>
         {listing}
-        {loaded_if_allowed(api::fetch(api::path("/settings", &[])), settings)}
+        {loaded_if_allowed(api::fetch_extra(api::path("/settings", &[])), settings)}
     }
     .into_any())
 }

@@ -1,10 +1,8 @@
-//! Reading history: logs, the graph, diffs and listings.
-
-use std::collections::HashSet;
+//! Reading history: logs, commits, diffs and listings.
 
 use morag_model::{
-    Change, ChangeCounts, Commit, CommitDetail, CommitId, CommitMeta, Diff, EntryPage, Graph, Key,
-    LogPage, ProblemCode, Revision, Start,
+    Change, ChangeCounts, Commit, CommitDetail, CommitId, CommitMeta, Diff, Entry, EntryPage, Key,
+    LogPage, ProblemCode, RefName, Revision, Start,
 };
 
 use crate::errors::OrProblem;
@@ -23,59 +21,60 @@ impl OpenRepo {
         Ok(LogPage { commits, next })
     }
 
-    /// The newest commits of one revision, or of every readable ref.
-    pub async fn graph(&self, revision: Option<&Revision>, limit: usize) -> Result<Graph> {
-        let readable = self.readable_refs().await?;
-        let only = match revision {
-            Some(revision) => Some(self.resolve(revision).await?),
-            None => None,
-        };
-        let (heads, mut scopes): (Vec<_>, Vec<_>) = match &only {
-            Some(at) => (vec![at.commit], vec![&at.scope]),
-            None => readable.iter().map(|(found, scope)| (found.head, scope)).unzip(),
-        };
-        scopes.dedup();
-
-        let mut commits =
-            self.repo.history().graph(&heads, limit.saturating_add(1)).await.or_problem()?;
-        let has_more = commits.len() > limit;
-        commits.truncate(limit);
-        let shown: HashSet<_> = commits.iter().map(|commit| commit.id).collect();
-        let refs = readable
-            .iter()
-            .map(|(found, _)| found)
-            .filter(|found| shown.contains(&found.head))
-            .cloned()
-            .collect();
-        Ok(Graph { commits: self.redact(commits, &scopes).await?, refs, has_more })
-    }
-
     pub async fn commit(&self, revision: &Revision) -> Result<CommitDetail> {
-        let at = match self.resolve(revision).await {
+        let (at, named) = match self.resolve(revision).await {
             Ok(at) if at.commit.is_empty() => {
                 return Err(no_such_commit(format!("at {revision} yet")));
             }
-            Ok(at) => at,
+            Ok(at) => (at, revision.ref_name()),
             Err(problem) if problem.code == ProblemCode::NoSuchCommit => {
-                return self.merged_in_commit(revision).await?.ok_or(problem);
+                let merged_in = self.merged_in_commit(revision).await?.ok_or(problem)?;
+                match self.resolve_commit(merged_in.commit.id).await? {
+                    Some(at) => (at, None),
+                    None => return Ok(merged_in),
+                }
             }
             Err(problem) => return Err(problem),
         };
         let commit = self.repo.history().commit(at.commit).await.or_problem()?;
         let changes = self.visible_changes(commit.parent, commit.id, &[&at.scope]).await?;
-        let mut branch = None;
-        if let Some(found) =
-            self.branch(revision.ref_name().unwrap_or(&self.info().default_branch)).await?
-            && self
-                .repo
-                .history()
-                .is_first_parent_ancestor(commit.id, found.head)
-                .await
-                .or_problem()?
-        {
-            branch = Some(found.name);
+        let branch = self.branch_with(commit.id, named).await?;
+        let permissions = self.permissions(branch.as_ref().unwrap_or(&self.info().default_branch));
+        Ok(CommitDetail {
+            commit: redacted(commit, &changes),
+            changes: Some(changes),
+            branch,
+            permissions,
+        })
+    }
+
+    async fn branch_with(
+        &self,
+        commit: CommitId,
+        named: Option<&RefName>,
+    ) -> Result<Option<RefName>> {
+        const MOST: usize = 20;
+        let mut candidates = vec![named.unwrap_or(&self.info().default_branch).clone()];
+        if named.is_none() {
+            candidates.extend(self.repo.refs_once_at(commit).await.or_problem()?);
         }
-        Ok(CommitDetail { commit: redacted(commit, &changes), changes: Some(changes), branch })
+        for name in candidates.iter().take(MOST) {
+            let found = match self.branch(name).await {
+                Err(problem) if problem.code == ProblemCode::NoSuchRef => None,
+                other => other?,
+            };
+            if let Some(found) = found
+                && self
+                    .repo
+                    .history()
+                    .is_first_parent_ancestor(commit, found.head)
+                    .await
+                    .or_problem()?
+            {
+                return Ok(Some(found.name));
+            }
+        }
+        Ok(None)
     }
 
     pub async fn diff(&self, from: &Revision, to: &Revision) -> Result<Diff> {
@@ -101,13 +100,17 @@ impl OpenRepo {
         let history = self.repo.history();
         let contents = history.contents(at.commit).await.or_problem()?;
         // Filtering before paging keeps hidden names out of `next`.
-        let wanted = if at.scope.is_everything() { limit.saturating_add(1) } else { usize::MAX };
-        let mut entries = contents.children(namespace, after, wanted).await.or_problem()?;
-        entries.retain(|entry| at.scope.shows(&entry.key, entry.content.is_namespace()));
-        let has_more = entries.len() > limit;
-        entries.truncate(limit);
-        let next = entries.last().filter(|_| has_more).map(|last| last.key.clone());
-        Ok(EntryPage { commit: at.commit, entries, next })
+        let (mut entries, mut after, wanted) =
+            (Vec::new(), after.cloned(), limit.saturating_add(1));
+        loop {
+            let batch = contents.children(namespace, after.as_ref(), wanted).await.or_problem()?;
+            after = batch.get(limit).map(|last| last.key.clone());
+            let is_shown = |entry: &Entry| at.scope.shows(&entry.key, entry.content.is_namespace());
+            entries.extend(batch.into_iter().filter(is_shown));
+            if after.is_none() || entries.len() > limit {
+                return Ok(EntryPage::cut(at.commit, entries, limit));
+            }
+        }
     }
 
     /// Hides what commits say about keys outside any of `scopes`.
@@ -157,6 +160,7 @@ impl OpenRepo {
                     commit,
                     changes: None,
                     branch: None,
+                    permissions: self.permissions(&found.name),
                 }));
             }
         }

@@ -11,6 +11,7 @@ mod counters;
 mod delegation;
 mod entries;
 mod errors;
+mod graph;
 mod history;
 mod idempotency;
 mod import;
@@ -18,6 +19,7 @@ mod locations;
 mod merge;
 mod namespaces;
 mod operations;
+mod permissions;
 mod policy;
 mod reading;
 mod recent;
@@ -25,11 +27,14 @@ mod refs;
 mod register;
 mod replay;
 mod resolve;
+mod search;
 mod settings;
 mod sql;
 mod table_diff;
+mod table_inspection;
 mod table_merge;
 mod tables;
+mod undone;
 mod views;
 mod widening;
 mod write;
@@ -47,6 +52,7 @@ pub use authentication::{
     ADMIN, Authentication, Caller, Credential, Oidc, OidcSettings, PendingSignIn, SESSION_LIFETIME,
 };
 pub use delegation::{PrivateWriter, Ticket, Vended, Writer};
+pub use graph::GraphQuery;
 pub use idempotency::{Attempt, Reserved};
 pub use morag_query::Limits;
 pub use morag_store::{

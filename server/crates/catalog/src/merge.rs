@@ -48,9 +48,14 @@ impl OpenRepo {
             }
             commits.push(commit);
         }
+        let undoings = self.undoings(source.commit, target.commit, &divergence.bases).await;
         Ok(Comparison {
+            undone_by: self.redact(undoings.or_problem()?, &scopes[1..]).await?,
             source: source.commit,
             target: target.commit,
+            merge_refusal: target_branch
+                .iter()
+                .find_map(|name| Some(self.policy.permit(Action::Merge, name).err()?.message)),
             target_branch,
             distance: divergence.distance,
             merge_bases: divergence.bases,

@@ -2,19 +2,25 @@
 
 use morag_model::{
     Action, CommitId, CreateRef, Distance, ListedRef, ProblemCode, RefKind, RefName, RefPage,
-    Reference, ReflogEntry, Role,
+    Reference, ReflogEntry, Reset, Role, Timestamp,
 };
+use morag_store::StoreError;
 
 use crate::errors::OrProblem;
 use crate::policy::Gate;
 use crate::{OpenRepo, Resolved, Result};
 
+#[derive(Default)]
 pub struct RefQuery {
     pub kind: Option<RefKind>,
+    /// A part of the name, in any case.
+    pub text: String,
+    pub unmoved_since: Option<Timestamp>,
     pub after: Option<RefName>,
     pub limit: usize,
     /// Whether to count each ref's commits against the default branch.
     pub with_distance: bool,
+    pub with_refusals: bool,
 }
 
 impl OpenRepo {
@@ -33,8 +39,11 @@ impl OpenRepo {
 
     pub async fn refs(&self, query: RefQuery) -> Result<RefPage> {
         const BATCH: usize = 1000;
+        let text = query.text.to_lowercase();
         let is_wanted = |found: &Reference| {
             query.kind.is_none_or(|kind| kind == found.kind)
+                && (text.is_empty() || found.name.as_str().to_lowercase().contains(&text))
+                && query.unmoved_since.is_none_or(|time| found.updated_at < time)
                 && self.policy.readable(&found.name).is_some()
         };
         let (mut wanted, mut after) = (Vec::new(), query.after.clone());
@@ -59,6 +68,10 @@ impl OpenRepo {
         for reference in wanted {
             refs.push(ListedRef {
                 distance: self.distance(reference.head, baseline).await?,
+                delete_refusal: query
+                    .with_refusals
+                    .then(|| self.delete_refusal(&reference))
+                    .flatten(),
                 reference,
             });
         }
@@ -89,6 +102,13 @@ impl OpenRepo {
             .or_problem()
     }
 
+    pub async fn reset(&self, request: Reset) -> Result<Reference> {
+        let Reset { name, kind, to, expected_head } = request;
+        // Checked before the commit, so that the refusal names the missing role.
+        self.policy.permit_on(kind, Action::Reset, &name)?;
+        self.reset_ref(&name, kind, expected_head, &self.resolve(&to).await?).await
+    }
+
     /// Points the ref at another commit, if it is still at `expected`.
     pub async fn reset_ref(
         &self,
@@ -100,6 +120,12 @@ impl OpenRepo {
         let permit = self.policy.permit_on(kind, Action::Reset, name)?;
         self.require_no_wider(&permit, to).await?;
         if !permit.covers_everything() {
+            // A refusal names keys, which must be the ref's own and not those of any hash.
+            let actual = self.repo.reference(name).await.or_problem()?.head;
+            if actual != expected {
+                return Err(StoreError::RefMoved { name: name.clone(), expected, actual })
+                    .or_problem();
+            }
             let changes = self.repo.history().diff(expected, to.commit).await.or_problem()?;
             Gate::new(permit.clone(), to.scope.clone()).admit(&changes)?;
         }
@@ -138,6 +164,34 @@ impl OpenRepo {
                 .because(format!("there has never been a branch or tag named {name}")));
         }
         Ok(entries)
+    }
+
+    /// The last reflog entries of the refs that are gone, newest first.
+    pub async fn deleted_refs(
+        &self,
+        mut before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<ReflogEntry>> {
+        const BATCH: usize = 500;
+        let mut shown = Vec::new();
+        loop {
+            let batch = self.repo.deletions(before, BATCH).await.or_problem()?;
+            before = batch.get(BATCH - 1).map(|last| last.sequence);
+            shown.extend(
+                batch.into_iter().filter(|entry| self.policy.readable(&entry.name).is_some()),
+            );
+            if before.is_none() || shown.len() >= limit {
+                shown.truncate(limit);
+                return Ok(shown);
+            }
+        }
+    }
+
+    fn delete_refusal(&self, Reference { name, kind, .. }: &Reference) -> Option<String> {
+        if *name == self.info().default_branch {
+            return Some(StoreError::DefaultBranch(name.clone()).to_string());
+        }
+        Some(self.policy.permit_on(*kind, Action::DeleteBranch, name).err()?.message)
     }
 
     async fn distance(

@@ -1,5 +1,6 @@
 //! A repository's rules and protected branches, and what they add up to.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::{Grant, Key, RefName, RefPattern, Role, Subject, Timestamp};
@@ -74,6 +75,15 @@ api_types! {
         pub reason: String,
         /// Absent if no rule has decided it.
         pub rule: Option<Rule>,
+    }
+
+    /// The reason for each action that the caller may not take.
+    #[derive(Default)]
+    pub struct Permissions {
+        /// On the ref that was asked about.
+        pub refused_here: BTreeMap<Action, String>,
+        /// Whatever the ref is called.
+        pub refused_everywhere: BTreeMap<Action, String>,
     }
 
     /// Who holds which role on which branch.

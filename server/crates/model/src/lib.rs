@@ -14,6 +14,7 @@ mod commit;
 mod commit_id;
 mod content;
 mod grant;
+mod graph;
 mod import;
 mod key;
 mod merge_rules;
@@ -27,14 +28,16 @@ mod revision;
 mod sql;
 mod table;
 mod table_diff;
+mod table_files;
 mod table_name;
 mod time;
 mod token;
+mod view;
 pub mod wording;
 
 pub use access::{
-    Action, CreateRules, Decision, Matrix, MatrixColumn, MatrixRow, Protect, Protection, Rule,
-    RuleEffect, RulePage, Standing,
+    Action, CreateRules, Decision, Matrix, MatrixColumn, MatrixRow, Permissions, Protect,
+    Protection, Rule, RuleEffect, RulePage, Standing,
 };
 pub use account::{
     Account, AccountKind, CreateAccount, CreateGroup, Group, Me, SetPassword, SignIn, SignInLink,
@@ -49,6 +52,7 @@ pub use content::{
     ViewPointer,
 };
 pub use grant::{Grant, Role};
+pub use graph::{Graph, GraphCursor};
 pub use import::{
     ForeignCommit, ForeignRef, ImportRefs, KeyWrite, MAX_IMPORT_BYTES, Register, Registered,
     Registration,
@@ -60,19 +64,23 @@ pub use pattern::{Pattern, RefPattern};
 pub use problem::{Problem, ProblemCode};
 pub use reference::{Distance, RefAction, RefKind, Reference, ReflogEntry, Repository};
 pub use report::{
-    CommitDetail, Comparison, Diff, EntryPage, Graph, ListedRef, LogPage, MAX_PAGE, RefPage,
-    Settings, WriteReport,
+    BranchState, BranchStatePage, CommitDetail, Comparison, Diff, EntryPage, ListedRef, LogPage,
+    MAX_PAGE, RefPage, Settings, WriteReport,
 };
 pub use request::{
-    CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Revert, Rollback, RotateToken,
-    SetWarehouse, UpdateSettings,
+    CherryPick, CreateRef, CreateRepository, CreateToken, Merge, Reset, Revert, Rollback,
+    RotateToken, SetWarehouse, UpdateSettings,
 };
 pub use revision::{Revision, Start, Step};
 pub use sql::{MAX_RESULT_ROWS, ResultColumn, Sql, SqlResult, cell_text};
-pub use table::{Column, SnapshotSummary, TableSummary};
+pub use table::{Column, Evolution, LayoutVersion, SchemaVersion, SnapshotSummary, TableSummary};
 pub use table_diff::{
     Aspect, DefinitionChange, Depth, FileCounts, PartitionChange, RowChange, RowDiff, TableDiff,
+};
+pub use table_files::{
+    ColumnStatistics, FileContent, FileReport, FileSummary, ManifestSummary, SmallFiles,
 };
 pub use text::Invalid;
 pub use time::Timestamp;
 pub use token::{CreatedToken, Identity, Token};
+pub use view::{ViewSummary, ViewVersionSummary};

@@ -1,7 +1,8 @@
 //! Response bodies of Morag's API.
 
 use crate::{
-    Change, Commit, CommitId, Conflict, Distance, Entry, Key, RefName, Reference, Revision,
+    Change, Commit, CommitId, Conflict, Distance, Entry, Key, Permissions, RefName, Reference,
+    Revision,
 };
 
 /// The most items that one page of a listing may hold.
@@ -19,6 +20,9 @@ api_types! {
         pub reference: Reference,
         /// Against the default branch, if asked for and readable.
         pub distance: Option<Distance>,
+        /// Why the caller may not delete it, if asked for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub delete_refusal: Option<String>,
     }
 
     /// First-parent history, newest first.
@@ -28,21 +32,15 @@ api_types! {
         pub next: Option<Revision>,
     }
 
-    /// Commits along all parents, each before its parents.
-    pub struct Graph {
-        pub commits: Vec<Commit>,
-        /// The refs that point at one of `commits`.
-        pub refs: Vec<Reference>,
-        pub has_more: bool,
-    }
-
     pub struct CommitDetail {
         pub commit: Commit,
         /// Against the first parent. Absent if the caller may see the commit
         /// in a graph but not its contents.
         pub changes: Option<Vec<Change>>,
-        /// The branch that was named, or else the default one, if it was ever at this commit.
+        /// A branch whose own history has it: the one that was named, or else the default one or the one it was made on.
         pub branch: Option<RefName>,
+        /// On `branch`.
+        pub permissions: Permissions,
     }
 
     pub struct Diff {
@@ -59,6 +57,8 @@ api_types! {
         pub target: CommitId,
         /// The target, if it is the head of a branch and so can take a merge.
         pub target_branch: Option<RefName>,
+        /// Why the caller may not merge into it.
+        pub merge_refusal: Option<String>,
         /// Of the source, against the target.
         pub distance: Distance,
         /// More than one after criss-cross merges.
@@ -69,6 +69,9 @@ api_types! {
         /// The tables that both sides have changed, and that merge inside.
         pub merged_tables: Vec<Key>,
         pub conflicts: Vec<Conflict>,
+        /// The target's reverts and rollbacks of earlier merges of the source, newest first.
+        /// A merge does not bring back what they have undone; reverting them does.
+        pub undone_by: Vec<Commit>,
     }
 
     /// What a merge, revert or rollback did, or in a dry run would do. The metadata files
@@ -97,6 +100,33 @@ api_types! {
         pub entries: Vec<Entry>,
         /// Pass as `after` for the next page.
         pub next: Option<Key>,
+    }
+
+    pub struct BranchStatePage {
+        /// What the branches differ from.
+        pub entry: Entry,
+        pub branches: Vec<BranchState>,
+        /// Pass as `after` for the next page.
+        pub next: Option<RefName>,
+    }
+
+    /// One table, as a branch has it.
+    pub struct BranchState {
+        pub name: RefName,
+        /// Absent if the branch lacks it.
+        pub entry: Option<Entry>,
+        /// Whether the branch has left it alone since the merge base.
+        pub is_behind: bool,
+    }
+}
+
+impl EntryPage {
+    /// The first `limit` of `entries`, which must hold one more if there is one.
+    pub fn cut(commit: CommitId, mut entries: Vec<Entry>, limit: usize) -> Self {
+        let has_more = entries.len() > limit;
+        entries.truncate(limit);
+        let next = entries.last().filter(|_| has_more).map(|last| last.key.clone());
+        Self { commit, entries, next }
     }
 }
 

@@ -36,6 +36,15 @@ api_types! {
     }
 
     #[serde(deny_unknown_fields)]
+    pub struct Reset {
+        pub name: RefName,
+        pub kind: RefKind,
+        pub to: Revision,
+        /// Refuse if the ref is anywhere else.
+        pub expected_head: CommitId,
+    }
+
+    #[serde(deny_unknown_fields)]
     pub struct Merge {
         /// Write `branch@hash` to merge exactly the commit that was reviewed.
         pub source: Revision,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{SnapshotId, Timestamp};
+use crate::{DefinitionChange, SnapshotId, Timestamp};
 
 api_types! {
     pub struct TableSummary {
@@ -19,6 +19,34 @@ api_types! {
         pub current_snapshot_id: Option<SnapshotId>,
         /// Newest first.
         pub snapshots: Vec<SnapshotSummary>,
+        /// The properties in the stored file that let a Nessie client delete what branches share.
+        pub unsafe_properties: Vec<String>,
+    }
+
+    /// Each list has the newest first.
+    pub struct Evolution {
+        /// A hundred at most.
+        pub schemas: Vec<SchemaVersion>,
+        pub specs: Vec<LayoutVersion>,
+        pub sort_orders: Vec<LayoutVersion>,
+    }
+
+    pub struct SchemaVersion {
+        pub id: i32,
+        pub is_current: bool,
+        /// Nested fields included.
+        pub column_count: u64,
+        /// The time of the oldest snapshot that has it.
+        pub first_written: Option<Timestamp>,
+        /// Against the one before, if there is one.
+        pub changes: Option<Vec<DefinitionChange>>,
+    }
+
+    /// A partition spec or a sort order.
+    pub struct LayoutVersion {
+        pub id: i32,
+        pub is_current: bool,
+        pub fields: Vec<String>,
     }
 
     pub struct Column {
@@ -42,6 +70,9 @@ api_types! {
         pub total_rows: Option<u64>,
         pub total_files: Option<u64>,
         pub total_bytes: Option<u64>,
+        pub engine: Option<String>,
+        /// The table-level branches and tags at it, other than `main`.
+        pub refs: Vec<String>,
     }
 }
 

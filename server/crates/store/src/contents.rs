@@ -99,9 +99,9 @@ impl Contents<'_> {
             start = start.max(range_under(&encode_key(after)).1);
         }
 
-        let mut entries = Vec::new();
+        let (mut entries, mut batch) = (Vec::new(), 1);
         while entries.len() < limit {
-            let wanted = BATCH.min(limit - entries.len());
+            let wanted = batch.min(limit - entries.len());
             let slots = tree::scan(self.history, self.roots.keys, &start, &end, wanted).await?;
             let Some(last) = slots.last() else { break };
             let last_child: Vec<_> =
@@ -113,6 +113,9 @@ impl Contents<'_> {
                     entries.push(Entry { key, content });
                 }
             }
+            // What follows a namespace is what it holds, which would be read for nothing.
+            let met_tables = entries.last().is_some_and(|last| !last.content.is_namespace());
+            batch = if met_tables { BATCH.min(batch * 8) } else { 1 };
         }
         Ok(entries)
     }

@@ -35,7 +35,7 @@ pub use backup::{Backup, Restore};
 pub use contents::Contents;
 pub use db::{DatabaseLocation, SCHEMA_VERSION};
 pub use error::{Result, StoreError};
-pub use graph::Divergence;
+pub use graph::{Divergence, Position, Walk};
 pub use history::History;
 pub use idempotency::{IDEMPOTENCY_KEY_LIFETIME, Reservation};
 pub use identity::{

@@ -63,9 +63,10 @@ impl Repo {
         self.store().db().fetch(select).await?.iter().map(entry_from).collect()
     }
 
-    /// The refs, deleted ones included, whose head has ever been `commit`.
+    /// The refs, deleted ones included, whose head has ever been `commit`, the earliest first.
     pub async fn refs_once_at(&self, commit: CommitId) -> Result<Vec<RefName>> {
-        let select = sql("SELECT name FROM reflog WHERE repository_id = $1 AND new_head = $2");
+        let select =
+            sql("SELECT name FROM reflog WHERE repository_id = $1 AND new_head = $2 ORDER BY id");
         let rows = self.store().db().fetch(select.bind(self.id()).bind(commit)).await?;
         rows.iter().map(|row| row.parse("name")).collect()
     }
@@ -76,6 +77,29 @@ impl Repo {
             AND action <> 'commit' LIMIT $3");
         let select =
             select.bind(self.id()).bind(time).bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        self.store().db().fetch(select).await?.iter().map(entry_from).collect()
+    }
+
+    /// Up to `limit` commits since `time` that are reverts or rollbacks, newest first.
+    pub async fn undos_since(&self, time: Timestamp, limit: usize) -> Result<Vec<CommitId>> {
+        let select =
+            sql("SELECT new_head FROM reflog WHERE repository_id = $1 AND moved_at >= $2 \
+            AND action IN ('revert', 'rollback') ORDER BY moved_at DESC LIMIT $3");
+        let select =
+            select.bind(self.id()).bind(time).bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        let rows = self.store().db().fetch(select).await?;
+        rows.iter().map(|row| row.hash("new_head").map(CommitId)).collect()
+    }
+
+    /// Up to `limit` deletions of refs that have not come back, newest first, below sequence number `before`.
+    pub async fn deletions(&self, before: Option<i64>, limit: usize) -> Result<Vec<ReflogEntry>> {
+        let select = sql("SELECT * FROM reflog AS gone \
+            WHERE repository_id = $1 AND action = 'delete' AND id < $2 AND NOT EXISTS ( \
+                SELECT 1 FROM reflog WHERE repository_id = $1 AND name = gone.name AND id > gone.id) \
+            ORDER BY id DESC LIMIT $3")
+        .bind(self.id())
+        .bind(before.unwrap_or(i64::MAX))
+        .bind(i64::try_from(limit).unwrap_or(i64::MAX));
         self.store().db().fetch(select).await?.iter().map(entry_from).collect()
     }
 

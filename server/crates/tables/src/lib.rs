@@ -22,6 +22,7 @@ pub use storage::s3::{
 };
 pub use table::diff::{Compared, ComparedColumn, RowComparison, partition_changes};
 pub use table::merge::{MergedTable, merge};
+pub use table::report::FileQuestion;
 pub use table::scan::{DeleteForm, Filter, Limit, Scan, ScanDelete, ScanFile};
 pub use table::{MetadataFile, Presentation, TableChange, TableDefinition, describe};
 pub use view::{ViewChange, ViewDefinition, ViewFile};

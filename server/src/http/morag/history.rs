@@ -1,6 +1,7 @@
 use axum::Json;
+use morag_catalog::GraphQuery;
 use morag_model::{
-    CommitDetail, Comparison, Diff, EntryPage, Graph, Key, LogPage, Revision, TableSummary,
+    CommitDetail, Comparison, Diff, Graph, GraphCursor, Key, LogPage, Revision, Timestamp,
 };
 
 use super::extract::{Params, Repo, RepoPath};
@@ -11,6 +12,24 @@ query_params! {
         #[serde(rename = "ref")]
         pub revision: Option<Revision>,
         pub limit: Option<usize>,
+    }
+
+    pub struct GraphParams {
+        #[serde(rename = "ref")]
+        revision: Option<Revision>,
+        /// A commit to start with, or the previous page's `next`.
+        from: Option<GraphCursor>,
+        /// Without `from`, starts where the refs stood then, and so leaves out what they merged later.
+        as_of: Option<Timestamp>,
+        limit: Option<usize>,
+        /// A part of the name of the committer or an author.
+        author: Option<String>,
+        /// A part of the message.
+        text: Option<String>,
+        /// A table or a view, followed across renames, or a namespace.
+        key: Option<Key>,
+        since: Option<Timestamp>,
+        until: Option<Timestamp>,
     }
 
     pub struct CommitParams {
@@ -27,20 +46,6 @@ query_params! {
         source: Revision,
         target: Option<Revision>,
     }
-
-    pub struct EntryParams {
-        #[serde(rename = "ref")]
-        revision: Option<Revision>,
-        namespace: Option<Key>,
-        after: Option<Key>,
-        limit: Option<usize>,
-    }
-
-    pub struct TableParams {
-        #[serde(rename = "ref")]
-        revision: Option<Revision>,
-        key: Key,
-    }
 }
 
 /// List the commits of `ref`, or of the default branch, along first parents.
@@ -49,10 +54,22 @@ pub async fn get_log(Repo(repo): Repo, Params(params): Params<LogParams>) -> Rep
     Ok(Json(repo.log(&repo.or_default_branch(params.revision), page_size(params.limit)?).await?))
 }
 
-/// List the newest commits of `ref`, or of every readable ref, along all parents.
-#[utoipa::path(get, path = "/repos/{repo}/graph", params(RepoPath, LogParams), responses((status = OK, body = Graph)))]
-pub async fn get_graph(Repo(repo): Repo, Params(params): Params<LogParams>) -> Reply<Graph> {
-    Ok(Json(repo.graph(params.revision.as_ref(), page_size(params.limit)?).await?))
+/// List the commits of `ref`, or of every readable ref, along all parents.
+#[utoipa::path(get, path = "/repos/{repo}/graph", params(RepoPath, GraphParams), responses((status = OK, body = Graph)))]
+pub async fn get_graph(Repo(repo): Repo, Params(params): Params<GraphParams>) -> Reply<Graph> {
+    let GraphParams { revision, from, as_of, limit, author, text, key, since, until } = params;
+    let query = GraphQuery {
+        revision,
+        from,
+        as_of,
+        limit: page_size(limit)?,
+        author,
+        text,
+        key,
+        since,
+        until,
+    };
+    Ok(Json(repo.graph(query).await?))
 }
 
 /// Get a commit and what it changed.
@@ -79,35 +96,4 @@ pub async fn get_comparison(
     Params(params): Params<CompareParams>,
 ) -> Reply<Comparison> {
     Ok(Json(repo.compare(&params.source, &repo.or_default_branch(params.target)).await?))
-}
-
-/// List what is directly in a namespace, or at the top.
-#[utoipa::path(get, path = "/repos/{repo}/entries", params(RepoPath, EntryParams),
-    responses((status = OK, body = EntryPage)))]
-pub async fn list_entries(
-    Repo(repo): Repo,
-    Params(params): Params<EntryParams>,
-) -> Reply<EntryPage> {
-    let EntryParams { revision, namespace, after, limit } = params;
-    Ok(Json(
-        repo.entries(
-            &repo.or_default_branch(revision),
-            namespace.as_ref(),
-            after.as_ref(),
-            page_size(limit)?,
-        )
-        .await?,
-    ))
-}
-
-/// Get a table's schema, snapshots and properties.
-#[utoipa::path(get, path = "/repos/{repo}/table", params(RepoPath, TableParams),
-    responses((status = OK, body = TableSummary)))]
-pub async fn get_table(
-    Repo(repo): Repo,
-    Params(params): Params<TableParams>,
-) -> Reply<TableSummary> {
-    Ok(Json(
-        repo.table(&repo.or_default_branch(params.revision), &params.key).await?.file.summary()?,
-    ))
 }

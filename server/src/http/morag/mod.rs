@@ -16,6 +16,7 @@ macro_rules! query_params {
 pub mod access;
 mod accounts;
 mod audit;
+mod contents;
 mod extract;
 mod groups;
 pub mod history;
@@ -33,7 +34,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use morag_catalog::Catalog;
-use morag_model::{Depth, MAX_IMPORT_BYTES, MAX_PAGE, Problem, ProblemCode};
+use morag_model::{Depth, GraphCursor, MAX_IMPORT_BYTES, MAX_PAGE, Problem, ProblemCode};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -67,7 +68,7 @@ impl IntoResponse for ApiError {
     info(title = "Morag"),
     servers((url = "/morag/v1")),
     security(("token" = [])),
-    components(schemas(Problem, Depth))
+    components(schemas(Problem, Depth, GraphCursor))
 )]
 struct Description;
 
@@ -95,13 +96,23 @@ pub fn router() -> Router<Catalog> {
         .routes(routes!(refs::list_refs, refs::create_ref))
         .routes(routes!(refs::get_ref, refs::delete_ref))
         .routes(routes!(refs::get_reflog))
+        .routes(routes!(refs::list_deleted_refs))
+        .routes(routes!(refs::search_refs))
+        .routes(routes!(refs::reset))
+        .routes(routes!(refs::get_permissions))
         .routes(routes!(history::get_log))
         .routes(routes!(history::get_graph))
         .routes(routes!(history::get_commit))
         .routes(routes!(history::get_diff))
         .routes(routes!(history::get_comparison))
-        .routes(routes!(history::list_entries))
-        .routes(routes!(history::get_table))
+        .routes(routes!(contents::list_entries))
+        .routes(routes!(contents::search_entries))
+        .routes(routes!(contents::get_table))
+        .routes(routes!(contents::get_evolution))
+        .routes(routes!(contents::get_files))
+        .routes(routes!(contents::list_differing_branches))
+        .routes(routes!(contents::get_view))
+        .routes(routes!(contents::get_metadata))
         .routes(routes!(rows::get_table_diff))
         .routes(routes!(rows::run_sql))
         .routes(routes!(rows::export_sql))

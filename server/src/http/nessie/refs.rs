@@ -22,10 +22,8 @@ impl Nessie {
         let mut after = paging.token.map(ref_name).transpose()?;
         let (mut listed, mut last) = (Vec::new(), None);
         loop {
-            let page = self
-                .repo
-                .refs(RefQuery { kind: None, after, limit: 999, with_distance: false })
-                .await?;
+            let page =
+                self.repo.refs(RefQuery { after, limit: 999, ..RefQuery::default() }).await?;
             for reference in page.refs.into_iter().map(|found| found.reference) {
                 let (json, standing) = self.describe(&reference).await?;
                 if !filter.accepts(|| variables(&reference, standing.as_ref()))? {

@@ -22,12 +22,14 @@ struct Visit {
     cookies: Vec<HeaderValue>,
     page: ResponseOptions,
     place: (RepoName, RefName),
+    address: String,
 }
 
 /// `place` is the repository that the page is about, and its default branch.
 pub async fn render(api: Router, place: Option<(RepoName, RefName)>, request: Request) -> Response {
     let place = place.unwrap_or_else(|| (RepoName::default(), RefName::main()));
     let cookies: Vec<_> = request.headers().get_all(header::COOKIE).iter().cloned().collect();
+    let address = request.uri().path_and_query().map_or("/", |own| own.as_str()).to_owned();
     let provide = move || {
         let page = use_context::<ResponseOptions>().unwrap_or_default();
         set_security_headers(&page);
@@ -36,6 +38,7 @@ pub async fn render(api: Router, place: Option<(RepoName, RefName)>, request: Re
             cookies: cookies.clone(),
             page,
             place: place.clone(),
+            address: address.clone(),
         }));
     };
     leptos_axum::render_app_async_with_context(provide, || morag_app::shell(assets::PATH))(request)
@@ -43,8 +46,12 @@ pub async fn render(api: Router, place: Option<(RepoName, RefName)>, request: Re
 }
 
 impl Host for Visit {
-    fn get(&self, path: String) -> PendingAnswer {
-        Box::pin(self.clone().call(path))
+    fn get(&self, path: String, is_essential: bool) -> PendingAnswer {
+        Box::pin(self.clone().call(path, is_essential))
+    }
+
+    fn address(&self) -> String {
+        self.address.clone()
     }
 
     fn repo(&self) -> RepoName {
@@ -62,7 +69,7 @@ impl Host for Visit {
 }
 
 impl Visit {
-    async fn call(self, path: String) -> Answer {
+    async fn call(self, path: String, is_essential: bool) -> Answer {
         let request = self
             .cookies
             .iter()
@@ -70,7 +77,7 @@ impl Visit {
         let Ok(response) =
             self.api.oneshot(request.body(Body::empty()).map_err(|error| error.to_string())?).await;
         let status = response.status();
-        if !status.is_success() {
+        if is_essential && !status.is_success() {
             self.page.set_status(status);
         }
         let body =

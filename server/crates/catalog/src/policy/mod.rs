@@ -97,6 +97,13 @@ impl Policy {
             .ok_or_else(|| lacks(&self.holder, role, "every key of all refs"))
     }
 
+    /// Fails only if no grant gives the role on any ref.
+    pub fn require_somewhere(&self, role: Role) -> Result<()> {
+        (self.rights.highest >= Some(role))
+            .then_some(())
+            .ok_or_else(|| lacks(&self.holder, role, "any ref"))
+    }
+
     /// Someone who may not see the branch does not learn that it is protected.
     fn sees_protection(&self, action: Action, name: &RefName) -> bool {
         action != Action::ManageTags && self.book().protects(name) && self.readable(name).is_some()

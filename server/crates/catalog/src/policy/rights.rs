@@ -40,6 +40,8 @@ pub(crate) struct Rights {
     hidden_everywhere: Option<KeySet>,
     /// The highest role that holds for every key of every ref.
     everywhere: Option<Role>,
+    /// No higher role holds anywhere.
+    pub highest: Option<Role>,
     pub is_repo_admin: bool,
     pub has_any: bool,
     pub size: usize,
@@ -124,6 +126,11 @@ impl Rights {
             // No rule can keep the installation's administrators from undoing it.
             is_repo_admin: holder.is_admin && holder.token_grants.is_none()
                 || is_unlimited(Role::Admin) && !is_shut_out,
+            highest: layers
+                .iter()
+                .map(|grants| grants.iter().map(|grant| grant.role).max())
+                .min()
+                .flatten(),
             has_any: !given.is_empty(),
             size: given.len() + denied.len(),
             denied: Grants::new(&denied),

@@ -55,9 +55,7 @@ impl OpenRepo {
         }
         Ok(match statement {
             Statement::ListReferences => {
-                let page = self
-                    .refs(RefQuery { kind: None, after: None, limit, with_distance: false })
-                    .await?;
+                let page = self.refs(RefQuery { limit, ..RefQuery::default() }).await?;
                 SqlResult {
                     has_more: page.next.is_some(),
                     ..references(page.refs.into_iter().map(|listed| listed.reference))

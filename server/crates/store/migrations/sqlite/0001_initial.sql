@@ -45,6 +45,8 @@ CREATE TABLE reflog (
 CREATE INDEX reflog_by_ref ON reflog (repository_id, name, id);
 CREATE INDEX reflog_by_head ON reflog (repository_id, new_head);
 CREATE INDEX reflog_of_handovers ON reflog (repository_id, moved_at) WHERE action <> 'commit';
+CREATE INDEX reflog_of_undos ON reflog (repository_id, moved_at) WHERE action IN ('revert', 'rollback');
+CREATE INDEX reflog_of_deletions ON reflog (repository_id, id) WHERE action = 'delete';
 
 CREATE TABLE accounts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -5,5 +5,7 @@ mod divergence;
 mod log;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 pub use divergence::Divergence;
+pub use walk::{Position, Walk};

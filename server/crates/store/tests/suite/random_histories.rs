@@ -201,7 +201,7 @@ impl Game<'_> {
         }
 
         let mut listed = BTreeSet::new();
-        for commit in history.graph(&self.heads, usize::MAX).await.unwrap().iter().rev() {
+        for commit in walk_in_pages(&history, &self.heads).await.iter().rev() {
             assert!(commit.parents().all(|parent| listed.contains(&parent)), "a parent came first");
             assert!(listed.insert(commit.id), "a commit came twice");
         }
@@ -247,4 +247,26 @@ async fn the_store_agrees_with_a_naive_model(lake: Lake) {
     let Coverage { criss_cross_merges, merges_without_a_base, conflicts, reverts } = &coverage;
     let all = [criss_cross_merges, merges_without_a_base, conflicts, reverts];
     assert!(all.iter().all(|times| times.get() >= 10), "{coverage:?}");
+}
+
+/// Starts anew after every third commit, and must meet what one unbroken walk does.
+async fn walk_in_pages(
+    history: &morag_store::History,
+    heads: &[CommitId],
+) -> Vec<morag_model::Commit> {
+    let (mut whole, mut paged) =
+        (history.walk(heads, None).await.unwrap(), history.walk(heads, None).await.unwrap());
+    let mut commits = Vec::new();
+    while let Some(commit) = whole.next_commit().await.unwrap() {
+        if commits.len() % 3 == 2 {
+            let start = paged.upcoming().unwrap();
+            let lines: Vec<_> = paged.merged_lines().chain([start.1]).collect();
+            paged = history.walk(heads, Some(start)).await.unwrap();
+            paged.add(&lines).await.unwrap();
+        }
+        assert_eq!(paged.next_commit().await.unwrap().as_ref(), Some(&commit));
+        commits.push(commit);
+    }
+    assert_eq!(paged.upcoming(), None);
+    commits
 }

@@ -61,17 +61,18 @@ pub(crate) struct Origin {
 
 /// What the writer has recorded of each column, by field ID.
 pub(crate) struct Statistics {
+    pub sizes: HashMap<i32, Datum>,
+    pub values: HashMap<i32, Datum>,
     pub nulls: HashMap<i32, Datum>,
     pub lower: HashMap<i32, Datum>,
     pub upper: HashMap<i32, Datum>,
-    others: [HashMap<i32, Datum>; 3],
+    nans: HashMap<i32, Datum>,
 }
 
 impl Statistics {
     pub fn mention(&self, id: i32) -> bool {
-        self.others
+        [&self.sizes, &self.values, &self.nulls, &self.nans, &self.lower, &self.upper]
             .iter()
-            .chain([&self.nulls, &self.lower, &self.upper])
             .any(|map| map.contains_key(&id))
     }
 }
@@ -113,7 +114,7 @@ impl Entry {
             };
             self.field(id).items().iter().filter_map(pair).collect()
         });
-        Statistics { nulls, lower, upper, others: [sizes, values, nans] }
+        Statistics { sizes, values, nulls, lower, upper, nans }
     }
 
     fn field(&self, wanted: i64) -> Datum {

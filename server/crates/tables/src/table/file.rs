@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use morag_model::{Payload, Problem, SnapshotId, TablePointer};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{DATA_PATH, MAIN, METADATA_PATH, SnapshotRef, TableMetadata, WRITE_PATHS};
+use super::{DATA_PATH, FORCED_OFF, MAIN, METADATA_PATH, SnapshotRef, TableMetadata, WRITE_PATHS};
 use crate::location::{home_of, next_metadata_file};
 use crate::{Writable, invalid};
 
@@ -18,6 +18,8 @@ pub struct MetadataFile {
     pub(super) metadata: TableMetadata,
     json: Box<RawValue>,
     location: String,
+    /// Those of `FORCED_OFF` that are on in the stored file.
+    pub(super) unsafe_properties: Vec<&'static str>,
 }
 
 /// How what a client receives differs from the file.
@@ -53,13 +55,22 @@ impl MetadataFile {
             table.log_current_snapshot(id, table.last_updated_ms);
         }
         table.properties.remove(NESSIE_COMMIT_ID);
+        let is_on = |name: &&str| {
+            table.properties.get(*name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        };
+        let unsafe_properties = FORCED_OFF.into_iter().filter(is_on).collect();
         table.protect();
-        Self::new(table, pointer.metadata_location.clone())
+        Ok(Self { unsafe_properties, ..Self::new(table, pointer.metadata_location.clone())? })
     }
 
     fn new(mut metadata: TableMetadata, location: String) -> Result<Self, Problem> {
         metadata.conform()?;
-        Ok(Self { json: to_raw_value(&metadata).map_err(invalid)?, metadata, location })
+        Ok(Self {
+            json: to_raw_value(&metadata).map_err(invalid)?,
+            metadata,
+            location,
+            unsafe_properties: Vec::new(),
+        })
     }
 
     /// Whether its current IDs are the pointer's.

@@ -77,6 +77,10 @@ pub(super) struct Term {
 }
 
 impl PartitionSpec {
+    pub fn describe(&self, columns: &[Column]) -> Vec<String> {
+        self.fields.iter().map(|field| field.term.describe(columns)).collect()
+    }
+
     /// Gives fields the IDs that format 1 implies, and returns the highest.
     pub fn number_by_position(&mut self) -> i32 {
         let fields = self.fields.iter_mut().zip(NO_PARTITION_ID + 1..);
@@ -109,6 +113,14 @@ impl PartitionSpec {
 }
 
 impl SortOrder {
+    pub fn describe(&self, columns: &[Column]) -> Vec<String> {
+        let describe = |field: &SortField| {
+            let direction = if field.direction == Direction::Desc { " desc" } else { "" };
+            format!("{}{direction}", field.term.describe(columns))
+        };
+        self.fields.iter().map(describe).collect()
+    }
+
     /// For a new table, whose columns have got `new_ids`.
     pub fn renumber(&mut self, new_ids: &HashMap<i32, i32>) -> Result<(), Problem> {
         self.fields.iter_mut().try_for_each(|field| field.term.renumber(new_ids))

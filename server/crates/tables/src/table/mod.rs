@@ -4,10 +4,12 @@ mod change;
 mod create;
 mod describe;
 pub(crate) mod diff;
+mod evolution;
 mod file;
 mod files;
 mod layout;
 pub(crate) mod merge;
+pub(crate) mod report;
 pub(crate) mod scan;
 mod summary;
 #[cfg(test)]

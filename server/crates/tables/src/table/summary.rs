@@ -2,8 +2,7 @@
 
 use morag_model::{Problem, SnapshotId, SnapshotSummary, TableSummary, Timestamp};
 
-use super::layout::Direction;
-use super::{MetadataFile, Snapshot};
+use super::{MAIN, MetadataFile, Snapshot, TableMetadata};
 use crate::Writable;
 
 impl MetadataFile {
@@ -13,32 +12,31 @@ impl MetadataFile {
         let mut snapshots: Vec<_> = table.snapshots.iter().collect();
         snapshots.sort_by_key(|snapshot| (snapshot.sequence_number, snapshot.timestamp_ms));
 
-        let sort_order = table.sort_order()?;
-        let sort_fields = sort_order.fields.iter().map(|field| {
-            let direction = if field.direction == Direction::Desc { " desc" } else { "" };
-            format!("{}{direction}", field.term.describe(&columns))
-        });
         Ok(TableSummary {
             uuid: table.table_uuid.clone().unwrap_or_default(),
             format_version: table.format_version,
             location: table.location.clone(),
             metadata_location: self.location().to_owned(),
-            partitioning: table
-                .spec()?
-                .fields
-                .iter()
-                .map(|field| field.term.describe(&columns))
-                .collect(),
-            sort_order: sort_fields.collect(),
+            partitioning: table.spec()?.describe(&columns),
+            sort_order: table.sort_order()?.describe(&columns),
             properties: table.properties.clone(),
             current_snapshot_id: table.current_snapshot().map(SnapshotId),
-            snapshots: snapshots.into_iter().rev().map(|snapshot| summarize(snapshot)).collect(),
+            snapshots: snapshots
+                .into_iter()
+                .rev()
+                .map(|snapshot| summarize(table, snapshot))
+                .collect(),
+            unsafe_properties: self.unsafe_properties.iter().map(|&name| name.to_owned()).collect(),
             columns,
         })
     }
 }
 
-fn summarize(snapshot: &Snapshot) -> SnapshotSummary {
+fn summarize(table: &TableMetadata, snapshot: &Snapshot) -> SnapshotSummary {
+    let refs = table
+        .refs
+        .iter()
+        .filter(|(name, target)| *name != MAIN && target.snapshot_id == snapshot.snapshot_id);
     SnapshotSummary {
         id: SnapshotId(snapshot.snapshot_id),
         parent_id: snapshot.parent_snapshot_id.map(SnapshotId),
@@ -49,5 +47,7 @@ fn summarize(snapshot: &Snapshot) -> SnapshotSummary {
         total_rows: snapshot.count("total-records"),
         total_files: snapshot.count("total-data-files"),
         total_bytes: snapshot.count("total-files-size"),
+        engine: snapshot.summary.as_ref().and_then(crate::engine_in),
+        refs: refs.map(|(name, _)| name.clone()).collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! View metadata, as the Iceberg view spec lays it out.
 
 mod change;
+mod summary;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,6 @@
 //! Differences in what a table or a view is, apart from its rows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use morag_model::{Aspect, Column, DefinitionChange, Problem, Properties};
 
@@ -34,27 +34,23 @@ pub(crate) fn column_changes(
         before,
         after,
     };
-    let own_name = |all: &[Column], column: &Column| {
-        let above = all
-            .iter()
-            .take_while(|other| other.id != column.id)
-            .filter(|other| other.depth < column.depth)
-            .last();
-        column.name[above.map_or(0, |parent| parent.name.len() + 1)..].to_owned()
-    };
+    let (old_names, new_names) = (own_names(old), own_names(new));
+    let by_id: HashMap<_, _> = old.iter().map(|column| (column.id, column)).collect();
+    let unshared = old.iter().filter(|column| !shared.contains(&column.id));
+    let by_name: HashMap<_, _> = unshared.map(|column| (&column.name, column)).collect();
     let (mut changes, mut paired) = (Vec::new(), Vec::new());
     for column in new {
-        let is_same =
-            |other: &&Column| match (shared.contains(&column.id), shared.contains(&other.id)) {
-                (false, false) => other.name == column.name,
-                _ => other.id == column.id,
-            };
-        let Some(before) = old.iter().find(is_same) else {
+        let before = if shared.contains(&column.id) {
+            by_id.get(&column.id)
+        } else {
+            by_name.get(&column.name)
+        };
+        let Some(&before) = before else {
             changes.push(change(Aspect::Column, column, None, Some(describe(column))));
             continue;
         };
         paired.push(before);
-        if own_name(old, before) != own_name(new, column) {
+        if old_names[&before.id] != new_names[&column.id] {
             changes.push(change(
                 Aspect::ColumnName,
                 column,
@@ -71,7 +67,8 @@ pub(crate) fn column_changes(
             ));
         }
     }
-    let kept: Vec<_> = old.iter().filter(|column| paired.contains(column)).collect();
+    let is_paired: HashSet<_> = paired.iter().map(|column| &column.name).collect();
+    let kept: Vec<_> = old.iter().filter(|column| is_paired.contains(&column.name)).collect();
     if kept != paired {
         let names = |columns: &[&Column]| {
             Some(columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", "))
@@ -83,10 +80,21 @@ pub(crate) fn column_changes(
             after: names(&paired),
         });
     }
-    let dropped = old.iter().filter(|column| !paired.contains(column));
+    let dropped = old.iter().filter(|column| !is_paired.contains(&column.name));
     changes
         .extend(dropped.map(|column| change(Aspect::Column, column, Some(describe(column)), None)));
     changes
+}
+
+/// By field ID, and without the names of their parents.
+fn own_names(columns: &[Column]) -> HashMap<i32, &str> {
+    let (mut names, mut prefixes) = (HashMap::new(), vec![0]);
+    for column in columns {
+        prefixes.truncate(column.depth as usize + 1);
+        names.insert(column.id, &column.name[prefixes.last().copied().unwrap_or(0)..]);
+        prefixes.push(column.name.len() + 1);
+    }
+    names
 }
 
 pub(crate) fn map_changes(
