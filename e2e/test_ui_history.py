@@ -1,6 +1,7 @@
 """The commit graph in the browser, and what can be done from a commit."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -51,10 +52,7 @@ def test_scrolling_shows_every_commit_with_unbroken_lanes_and_few_elements(long_
     page, seen = admin.open("/"), {}
     for top in range(0, 1480, 40):
         scroll_to(page, top)
-        page.wait_for_function(
-            "top => document.querySelector('.graph').style.paddingTop == `${Math.max(top - 20, 0) * 40}px`",
-            arg=top,
-        )
+        expect(page.locator(".graph")).to_have_css("padding-top", f"{max(top - 20, 0) * 40}px")
         rows = page.evaluate(ROWS)
         assert len(rows) <= 80
         seen.update(enumerate(rows, max(top - 20, 0)))
@@ -63,7 +61,7 @@ def test_scrolling_shows_every_commit_with_unbroken_lanes_and_few_elements(long_
     numbers = [int(row[0].split()[1]) for row in rows if row[0].startswith("Commit")]
     assert numbers == [n for n in range(1501, 1501 - len(rows), -1) if n % 150 != 1 or n == 1]
     assert len(rows) >= 1480
-    assert [(a[0], a[2], b[1]) for a, b in zip(rows, rows[1:], strict=False) if a[2] != b[1]] == []
+    assert [(a[0], a[2], b[1]) for a, b in pairwise(rows) if a[2] != b[1]] == []
     assert max(len(row[2]) for row in rows) == 3
 
 

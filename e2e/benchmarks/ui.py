@@ -1,4 +1,4 @@
-"""The size of the browser's bundle, how pages open on a large catalog, and the DOM after a long scroll."""
+"""The size of the browser's bundle, how pages open on a large catalog, and the size of the DOM."""
 
 import re
 import statistics
@@ -26,12 +26,13 @@ PAGES = {
 }
 # Runs before the page's own scripts, and notes when the page first has what is wanted.
 WATCH = """window.readyAt = new Promise(done => new MutationObserver(() => {
-    if (document.querySelector(new URLSearchParams(location.search).get("ready"))) done(performance.now());
+    const wanted = new URLSearchParams(location.search).get("ready");
+    if (wanted && document.querySelector(wanted)) done(performance.now());
 }).observe(document, { subtree: true, childList: true, attributes: true }))"""
 
 
 def fill(server: Server, commits: int, tables: int) -> None:
-    """Every tenth commit is a merge. The last ones add the tables, and `dev` is half of those behind."""
+    """Every tenth commit is a merge. The last ones add the tables; `dev` forks halfway through."""
     history, spaces = History(server, timedelta(seconds=30)), max(100, tables // 100)
     history.commit("main")
     added = 0
@@ -106,10 +107,8 @@ def timings(browser: Browser, servers: list[Server], rounds: int) -> None:
                 [statistics.median(run[part] for run in runs[size::2]) for part in (0, 1)]
                 for size in (0, 1)
             )
-            print(
-                f"| {name} | {caches} | {small:.0f} ms | {large:.0f} ms | {large / small:.2f} | {sent:.0f} and {sent_large:.0f} ms |",
-                flush=True,
-            )
+            figures = f"{small:.0f} ms | {large:.0f} ms | {large / small:.2f}"
+            print(f"| {name} | {caches} | {figures} | {sent:.0f} and {sent_large:.0f} ms |")
 
 
 def scroll(browser: Browser, server: Server) -> None:
@@ -118,7 +117,8 @@ def scroll(browser: Browser, server: Server) -> None:
         page.wait_for_function(
             """row => {
                 scrollTo(0, row * 40 + 400);
-                return parseInt(document.querySelector(".graph").style.paddingTop) >= (row - 20) * 40;
+                const above = parseInt(document.querySelector(".graph").style.paddingTop);
+                return above >= (row - 20) * 40;
             }""",
             arg=row,
         )
