@@ -49,6 +49,8 @@ def main() -> None:
                 page = showcase.show(
                     signed_in(browser, server, 1280, theme), name, showcase.DEMO_PAGES[name]
                 )
+                if name == "compare":
+                    page.set_viewport_size({"width": 1280, "height": 940})
                 page.screenshot(path=CHECKOUT / f"docs/images/{name}.png")
                 page.close()
             if folder is None:
