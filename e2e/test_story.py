@@ -114,7 +114,7 @@ def test_write_on_a_branch_review_merge_revert_and_crash(server_on_each_database
     go(page, "History")
     expect(commits.first).to_contain_text("mainMerge etl/today into main")
     expect(commits.first.locator("svg path.merge-edge")).to_have_count(1)
-    lanes = [commits.nth(index).locator("circle").get_attribute("cx") for index in (0, 1)]
+    lanes = [commits.nth(index).locator(".node").first.get_attribute("d") for index in (0, 1)]
     assert lanes[0] != lanes[1]
 
     # Two branches run the same load: a named conflict, and nothing is written.

@@ -160,6 +160,20 @@ def test_an_address_is_decoded_once_and_follows_the_page(server, admin):
     expect(page).to_have_url(f"{server.url}/tokens")
 
 
+def test_back_works_before_a_reloaded_page_is_hydrated(admin):
+    page, held = admin.open("/sql"), []
+    page.get_by_role("link", name="Tokens").click()
+    page.route("**/*.wasm", lambda route: held.append(route))
+    with page.expect_request("**/*.wasm"):
+        page.reload(wait_until="commit")
+
+    page.evaluate("history.back()")
+    page.wait_for_function("location.pathname == '/sql'")
+    held[0].continue_()
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("SQL")
+
+
 def test_a_browser_with_a_wrong_clock_still_hydrates(server, admin):
     server.ask("branch", "create", "dev")
     admin.page.clock.set_fixed_time("2099-01-01")

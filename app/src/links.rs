@@ -122,6 +122,11 @@ pub fn default_branch() -> RefName {
     from_server("data-default-branch", |host| host.default_branch()).unwrap_or_else(RefName::main)
 }
 
+/// The path and the query for which the server has made the document.
+pub fn rendered_address() -> String {
+    from_server("data-address", |host| host.address()).unwrap_or_default()
+}
+
 fn from_server<T: FromStr>(attribute: &str, ask: fn(&dyn Host) -> T) -> Option<T> {
     if cfg!(target_arch = "wasm32") {
         document().body()?.get_attribute(attribute)?.parse().ok()

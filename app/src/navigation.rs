@@ -4,7 +4,6 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use leptos::ev::{self, MouseEvent};
 use leptos::prelude::*;
@@ -13,7 +12,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Element, HtmlAnchorElement, HtmlElement};
 
 use crate::browser::on_window;
-use crate::{Host, is_page, links};
+use crate::{is_page, links};
 
 /// One stay on a page. Going to the same address again is another.
 #[derive(Clone)]
@@ -80,8 +79,14 @@ pub fn navigator() -> Navigator {
 
 impl Navigator {
     pub fn start() -> Self {
-        let address = use_context::<Arc<dyn Host>>().map_or_else(address, |host| host.address());
-        let navigator = Self { visit: RwSignal::new(Visit::of(0, &address)) };
+        let rendered = links::rendered_address();
+        let navigator = Self { visit: RwSignal::new(Visit::of(0, &rendered)) };
+        // Back may have been pressed before the page was hydrated.
+        Effect::new(move || {
+            if address() != rendered {
+                navigator.arrive(0.0);
+            }
+        });
         on_window(ev::popstate, move |event| {
             navigator.arrive(event.state().as_f64().unwrap_or(0.0))
         });

@@ -33,7 +33,7 @@ pub fn shell(assets: &'static str) -> impl IntoView {
                 <script type="module" nonce=leptos::nonce::use_nonce() inner_html=start></script>
                 <leptos_meta::MetaTags />
             </head>
-            <body data-now=crate::components::now().to_string() data-repo=links::repo().to_string() data-default-branch=links::default_branch().to_string()>
+            <body data-address=links::rendered_address() data-now=crate::components::now().to_string() data-repo=links::repo().to_string() data-default-branch=links::default_branch().to_string()>
                 <App />
             </body>
         </html>
