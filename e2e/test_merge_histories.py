@@ -16,7 +16,9 @@ from pyiceberg.types import LongType
 from harness.events import Events, by_id
 from harness.server import REPO
 
-SEEDS = range(*map(int, os.environ.get("MORAG_TEST_SEEDS", "0 8").split()))
+CHOSEN = os.environ.get("MORAG_TEST_SEEDS")
+# In 31, a merge brings back an equality delete together with the appends that it is for.
+SEEDS = range(*map(int, CHOSEN.split())) if CHOSEN else [*range(8), 31]
 STEPS = 70
 DAYS = range(5)
 

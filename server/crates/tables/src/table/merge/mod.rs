@@ -146,6 +146,9 @@ async fn replay<'a>(mut start: Replay<'a>, source: &Work<'_>) -> Result<Replay<'
                 break;
             }
         }
+        if outcome.is_ok() {
+            outcome = replay.check_against(&source.now).await;
+        }
         match outcome {
             // A step may not fit the target although their sum does.
             Err(problem) if problem.code == ProblemCode::Conflict => {}
@@ -158,6 +161,7 @@ async fn replay<'a>(mut start: Replay<'a>, source: &Work<'_>) -> Result<Replay<'
         let next = start.table.next_row_id;
         start.table.next_row_id = next.and(next.max(source.now.table.next_row_id));
         start.apply(&source.squashed(), &source.marks).await?;
+        start.check_against(&source.now).await?;
     }
     Ok(start)
 }

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::definition::Ids;
 use super::field_ids::HIGHEST_WRITTEN;
 use super::lineage::Marks;
-use super::sequence::{Numbers, Scene};
+use super::sequence::{Numbers, Scene, check_deletes};
 use super::work::Step;
 use super::{conflict, row_ids};
 use crate::manifest::{Entry, FileKind, ManifestFile, ManifestList, Status};
@@ -88,6 +88,12 @@ impl Replay<'_> {
         };
         self.commit(snapshot, manifests);
         Ok(())
+    }
+
+    /// For when all of the source's work has been applied.
+    pub async fn check_against(&self, source: &State<'_>) -> Result<(), Problem> {
+        let merged = State { table: &self.table, manifests: self.manifests.clone() };
+        check_deletes(self.files, self.columns, &merged, source).await
     }
 
     /// Makes sure that the step fits, and returns the paths of the manifests that it changes.

@@ -137,3 +137,36 @@ impl Numbers {
         Ok(())
     }
 }
+
+/// Each step can fit and the whole still be wrong, if a delete is replayed before the rows that it is for.
+/// So of the files that both have, each delete must apply to the same data in `merged` as in `source`.
+pub(super) async fn check_deletes(
+    files: &TableFiles,
+    columns: &ColumnTypes,
+    merged: &State<'_>,
+    source: &State<'_>,
+) -> Result<(), Problem> {
+    let theirs = source.files(files, |manifest| manifest.holds_deletes).await?;
+    if theirs.is_empty() {
+        return Ok(());
+    }
+    let ours = merged.files(files, |manifest| manifest.holds_deletes).await?;
+    let [in_ours, in_theirs] =
+        [&ours, &theirs].map(|all| HashSet::<_>::from_iter(all.iter().map(File::id)));
+    let [ours, theirs] = [ours, theirs].map(|mut deletes| {
+        deletes.retain(|file| in_ours.contains(&file.id()) && in_theirs.contains(&file.id()));
+        DeleteIndex::new(deletes, columns)
+    });
+    let applied = |index: &DeleteIndex, data: &File| {
+        BTreeSet::from_iter(index.applied_to(data).iter().map(|delete| delete.file.id()))
+    };
+    let twins = source.unshared(files, merged).await?;
+    for (id, data) in merged.unshared(files, source).await? {
+        if data.is_data()
+            && twins.get(&id).is_some_and(|twin| applied(&ours, &data) != applied(&theirs, twin))
+        {
+            return Err(unordered());
+        }
+    }
+    Ok(())
+}
