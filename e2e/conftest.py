@@ -2,12 +2,17 @@ import os
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from s3fs import S3FileSystem
 
 from harness.browser import Tab, launch
 from harness.minio import minio_server
 from harness.server import Server, new_postgres_database
 
 expect.set_options(timeout=15_000)
+
+# Each of PyIceberg's threads takes the signer off a shared instance and puts it back, and another
+# thread's request can go out unsigned in between.
+S3FileSystem.cachable = False
 
 # No client or server under test may find the developer's cloud account, or look for one.
 for name in [name for name in os.environ if name.startswith(("AWS_", "AZURE_", "GOOGLE_"))]:
