@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
@@ -53,7 +54,7 @@ def trino(catalogs: Mapping[str, Mapping[str, str]], folder: Path, port: int = 0
     (folder / "plugin").mkdir()
     (folder / "plugin/iceberg").symlink_to(home / "plugin/iceberg")
 
-    def sql(statement: str) -> Rows:
+    def sql(statement: str, retries: int = 30) -> Rows:
         headers = {"X-Trino-User": "test", "X-Trino-Catalog": "lake"}
         body = statement.encode()
         page = requests.post(f"{url}/v1/statement", body, headers=headers, timeout=60).json()
@@ -61,6 +62,10 @@ def trino(catalogs: Mapping[str, Mapping[str, str]], folder: Path, port: int = 0
         while "nextUri" in page:
             page = requests.get(page["nextUri"], headers=headers, timeout=60).json()
             rows += map(tuple, page.get("data", []))
+        # Trino says that it has started some seconds before its scheduler knows of its own node.
+        if retries and page.get("error", {}).get("errorName") == "NO_NODES_AVAILABLE":
+            time.sleep(1)
+            return sql(statement, retries - 1)
         if "error" in page:
             raise SqlError(json.dumps(page["error"]["failureInfo"], default=str)[:20_000])
         return rows
