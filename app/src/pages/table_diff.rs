@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
-use morag_model::{ContentKind, Key, Problem, Revision, TableDiff};
+use morag_model::{Key, Problem, Revision, TableDiff};
 
 use super::Query;
 use crate::components::{Field, QueryForm, heading, loaded, nothing, text};
@@ -38,24 +38,23 @@ fn overview(diff: &TableDiff, comparison: &TableComparison, by: &str) -> AnyView
         [] => nothing("The definition is the same."),
         all => definition_changes(all),
     };
-    let data =
-        diff.partitions.as_ref().filter(|_| diff.kind == ContentKind::Table).map(|partitions| {
-            let (kept, columns) = (
-                vec![("from", from.to_string()), ("to", to.to_string()), ("key", key.to_string())],
-                text(by),
-            );
-            view! {
-                {heading("Files")}
-                {TableComparison::files(partitions, MOST)}
-                <div class="section-heading">
-                    <h2>"Rows"</h2>
-                    <QueryForm page=links::TABLE_DIFF action="Pair rows" kept>
-                        <Field label="Key columns" name="by" value=columns placeholder="id, day" />
-                    </QueryForm>
-                </div>
-                {comparison.rows(diff, by, MOST)}
-            }
-        });
+    let data = diff.partitions.as_ref().map(|partitions| {
+        let (kept, columns) = (
+            vec![("from", from.to_string()), ("to", to.to_string()), ("key", key.to_string())],
+            text(by),
+        );
+        view! {
+            {heading("Files")}
+            {TableComparison::files(partitions, MOST)}
+            <div class="section-heading">
+                <h2>"Rows"</h2>
+                <QueryForm page=links::TABLE_DIFF action="Pair rows" kept>
+                    <Field label="Key columns" name="by" value=columns placeholder="id, day" />
+                </QueryForm>
+            </div>
+            {comparison.rows(diff, by, MOST)}
+        }
+    });
     view! {
         <p class="lead">"From "{side(from, &diff.from_key)}" to "{side(to, &diff.to_key)}"."</p>
         {heading("Definition")}

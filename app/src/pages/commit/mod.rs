@@ -95,7 +95,7 @@ fn new_ref(kind: RefKind, here: &Revision, refusal: Option<String>) -> AnyView {
     let (name, from, toast, navigator) =
         (text(""), here.clone(), expect_context::<Toast>(), navigator());
     let on_submit = Callback::new(move |task: Task| {
-        let (request, navigator) = (name.get_untracked().trim().parse(), navigator);
+        let request = name.get_untracked().trim().parse();
         let request = request.map(|name| {
             api::post(api::path("/refs", &[]), &CreateRef { name, kind, from: Some(from.clone()) })
         });

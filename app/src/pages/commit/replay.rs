@@ -188,7 +188,7 @@ fn preview(
             resolutions: resolutions.chosen(),
             keys: keys(),
         };
-        let (navigator, done) = (navigator, done.clone());
+        let done = done.clone();
         task.run(Ok(api::post_json(order.request(decision))), move |report: WriteReport| {
             let history = links::history(Some(&report.branch.clone().into()));
             toast.report(report, done);
@@ -206,7 +206,7 @@ fn preview(
     );
     let (before, picker) = (
         Revision::pinned(branch.clone(), previous_head),
-        (replay == Replay::Rollback).then(|| table_picker(tables(&changes), spared)),
+        (replay == Replay::Rollback).then(|| table_picker(all_tables.get_value(), spared)),
     );
     let (base, after) = if replay == Replay::CherryPick {
         (commit.parent(), commit)

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use morag_model::wording::{counted, grouped};
-use morag_model::{Commit, Comparison, Merge, Origin, RefName, Revision, Side, WriteReport};
+use morag_model::{Commit, Comparison, Merge, Origin, RefName, Revision, WriteReport};
 
 use crate::components::{
     Button, ConflictChoices, Empty, Icon, MoveWatch, Resolutions, Symbol, TaskProblem, figures,
@@ -116,14 +116,12 @@ fn merge_button(
     let heads: Vec<(RefName, _)> = heads.collect();
     resolutions.take_over_from(task);
     let merge = Callback::new(move |()| {
-        let resolutions = resolutions.chosen();
-        // To take a side would also drop what has landed since the preview.
-        let expected_head =
-            Some(head).filter(|_| resolutions.values().any(|side| *side == Side::Source));
-        let (request, navigator) = (
-            Merge { resolutions, expected_head, ..Merge::new(reviewed.clone(), into.clone()) },
-            navigator,
-        );
+        let expected_head = resolutions.take_the_source().then_some(head);
+        let request = Merge {
+            resolutions: resolutions.chosen(),
+            expected_head,
+            ..Merge::new(reviewed.clone(), into.clone())
+        };
         task.run(Ok(api::post(api::path("/merge", &[]), &request)), move |report: WriteReport| {
             let done = format!("Merged into {}", report.branch);
             navigator.go(&links::commit(&toast.report(report, done)));

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use morag_model::{EntryPage, Key, ProblemCode, RefKind, Reference, Revision, Timestamp};
+use morag_model::{Entry, EntryPage, Key, ProblemCode, RefKind, Reference, Revision, Timestamp};
 
-use crate::{OpenRepo, Result};
+use crate::{OpenRepo, Resolved, Result};
 
 impl OpenRepo {
     /// The best first: the very name, then those that start or end with it.
@@ -44,22 +44,37 @@ impl OpenRepo {
         after: Option<Key>,
         limit: usize,
     ) -> Result<EntryPage> {
-        const BATCH: usize = 2000;
         let (at, text) = (self.resolve(revision).await?, text.to_lowercase());
         if text.split_whitespace().count() > 16 {
             return Err(ProblemCode::Invalid.because("a search may have at most 16 words"));
         }
-        let (mut entries, mut from) = (Vec::new(), after.clone());
+        let is_wanted = |entry: &Entry| {
+            let name = entry.key.to_string().to_lowercase();
+            Some(&entry.key) != after.as_ref()
+                && text.split_whitespace().all(|word| name.contains(word))
+        };
+        let entries =
+            self.find_entries(&at, after.clone(), limit.saturating_add(1), is_wanted).await?;
+        Ok(EntryPage::cut(at.commit, entries, limit))
+    }
+
+    /// The first `limit` readable entries that are `wanted`, in key order from `from` on.
+    pub(crate) async fn find_entries(
+        &self,
+        at: &Resolved,
+        mut from: Option<Key>,
+        limit: usize,
+        wanted: impl Fn(&Entry) -> bool,
+    ) -> Result<Vec<Entry>> {
+        const BATCH: usize = 2000;
+        let mut found = Vec::new();
         loop {
-            let (batch, next) = self.scan(&at, from.as_ref(), BATCH).await?;
-            entries.extend(batch.into_iter().filter(|entry| {
-                let name = entry.key.to_string().to_lowercase();
-                Some(&entry.key) != after.as_ref()
-                    && text.split_whitespace().all(|word| name.contains(word))
-            }));
+            let (batch, next) = self.scan(at, from.as_ref(), BATCH).await?;
+            found.extend(batch.into_iter().filter(&wanted));
             from = next;
-            if from.is_none() || entries.len() > limit {
-                return Ok(EntryPage::cut(at.commit, entries, limit));
+            if from.is_none() || found.len() >= limit {
+                found.truncate(limit);
+                return Ok(found);
             }
             tokio::task::yield_now().await;
         }

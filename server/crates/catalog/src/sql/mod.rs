@@ -57,20 +57,9 @@ impl OpenRepo {
         limit: usize,
         wanted: impl Fn(&Key) -> bool,
     ) -> Result<Vec<Entry>> {
-        let (mut found, mut from) = (Vec::new(), None);
-        loop {
-            let (entries, next) = self.scan(at, from.as_ref(), 2000).await?;
-            found.extend(
-                entries.into_iter().filter(|entry| {
-                    entry.content.metadata_location().is_some() && wanted(&entry.key)
-                }),
-            );
-            from = next;
-            if from.is_none() || found.len() >= limit {
-                found.truncate(limit);
-                return Ok(found);
-            }
-        }
+        let is_wanted =
+            |entry: &Entry| entry.content.metadata_location().is_some() && wanted(&entry.key);
+        self.find_entries(at, None, limit, is_wanted).await
     }
 }
 

@@ -106,6 +106,11 @@ impl Entry {
         self.field(145).int()
     }
 
+    /// A deletion vector's share of its file, or else the whole file.
+    pub fn own_bytes(&self) -> i64 {
+        self.offset.and_then(|_| self.vector_bytes()).unwrap_or(self.bytes)
+    }
+
     pub fn statistics(&self) -> Statistics {
         let [sizes, values, nulls, nans, lower, upper] = STATISTICS.map(|id| {
             let pair = |pair: &Datum| match pair.items() {

@@ -61,12 +61,7 @@ pub async fn partition_changes(
             };
             *files += 1;
             *rows = rows.saturating_add(file.entry.rows.unsigned_abs());
-            let bytes = file
-                .entry
-                .offset
-                .and_then(|_| file.entry.vector_bytes())
-                .unwrap_or(file.entry.bytes);
-            counts.bytes = counts.bytes.saturating_add(bytes.unsigned_abs());
+            counts.bytes = counts.bytes.saturating_add(file.entry.own_bytes().unsigned_abs());
         }
     }
     Ok(by_name

@@ -288,9 +288,7 @@ fn summary(step: &Step, parent: Option<&Snapshot>) -> Properties {
         ("equality-deletes", "removed", |entry| {
             entry.rows * i64::from(entry.kind == FileKind::EqualityDeletes)
         }),
-        ("files-size", "removed", |entry| {
-            entry.offset.and_then(|_| entry.vector_bytes()).unwrap_or(entry.bytes)
-        }),
+        ("files-size", "removed", Entry::own_bytes),
     ];
     let mut summary =
         step.snapshot.as_ref().and_then(|snapshot| snapshot.summary.clone()).unwrap_or_default();

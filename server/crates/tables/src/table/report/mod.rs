@@ -116,7 +116,6 @@ fn manifest_summary(manifest: &ManifestFile) -> ManifestSummary {
 }
 
 fn file_summary(File { entry, partition }: &File, types: &ColumnTypes) -> FileSummary {
-    let vector_bytes = entry.offset.and_then(|_| entry.vector_bytes());
     FileSummary {
         path: entry.path.to_string(),
         manifest: entry.origin.manifest.path.clone(),
@@ -127,7 +126,7 @@ fn file_summary(File { entry, partition }: &File, types: &ColumnTypes) -> FileSu
         },
         partition: partition.describe(types),
         rows: entry.rows.unsigned_abs(),
-        bytes: vector_bytes.unwrap_or(entry.bytes).unsigned_abs(),
+        bytes: entry.own_bytes().unsigned_abs(),
     }
 }
 
